@@ -1,0 +1,37 @@
+"""The command line: parsing and printing only."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from bench.cli.output import show_notices
+from bench.errors import UserError
+
+COMMANDS = ("list", "info", "run", "search", "compare", "predict", "reproduce", "report")
+
+app = typer.Typer(
+    help="Benchmark and tune link prediction and link classification.",
+    epilog="Example: bench search --model am-dgcnn --dataset demo --trials 10",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for name in COMMANDS:
+    try:
+        module = import_module(f"bench.cli.{name}")
+    except ModuleNotFoundError:
+        continue
+    app.command(name, epilog=f"Example: {module.EXAMPLE}")(module.command)
+
+
+def main() -> None:
+    show_notices()
+    try:
+        app(prog_name="bench")
+    except (UserError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except MemoryError:
+        print("Error: out of memory. Try fewer --train-links or --workers.", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Compiled code, and the message-passing primitives built on it."""

@@ -1,0 +1,1 @@
+"""The models: one file for each family, shared layers, and the one training loop."""

@@ -1,0 +1,1 @@
+"""Search spaces, engines, and the one ask/tell loop."""

@@ -1,0 +1,1 @@
+"""Runs many jobs side by side: in this process, in local processes or on a Dask cluster."""

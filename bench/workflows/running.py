@@ -1,0 +1,202 @@
+"""`bench.run`: one model on one dataset, over one or more seeds."""
+
+import os
+import statistics
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tabulate import tabulate
+
+from bench.datasets import load_dataset
+from bench.errors import UserError
+from bench.experiment import Job, resolve
+from bench.models.base import Context, State
+from bench.options import Options
+from bench.parameters import Checked, parameter
+from bench.records import Records, Run, Scores
+from bench.registry import MODELS
+from bench.tasks.building import build_task
+from bench.tasks.dataset import Dataset
+from bench.tasks.task import Task
+from bench.tasks.wording import describe
+from bench.workers.batch import run_all
+from bench.workers.pool import Pool
+
+
+@dataclass(frozen=True)
+class Seeding(Checked):
+    seed: int = parameter(0, "The first seed.", low=0, high=2**31 - 1)
+    seeds: int = parameter(1, "How many seeds.", low=1, high=10_000)
+
+    def each(self) -> range:
+        return range(self.seed, self.seed + self.seeds)
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """One model's runs over seeds."""
+
+    runs: Sequence[Run]
+    folder: Path  # where their records are
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return self.runs[0].params
+
+    @property
+    def valid(self) -> Scores:
+        """Each validation metric's mean over the seeds."""
+        return self._over_seeds("valid", statistics.fmean)
+
+    @property
+    def test(self) -> Scores:
+        """Each test metric's mean over the seeds."""
+        return self._over_seeds("test", statistics.fmean)
+
+    def spread(self, split: str) -> Scores:
+        """Each metric's sample standard deviation over the seeds; empty for a single seed."""
+        return self._over_seeds(split, statistics.stdev) if len(self.runs) > 1 else {}
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for run in self.runs for note in run.notes))
+
+    def _over_seeds(self, split: str, summary: Callable[[list[float]], float]) -> Scores:
+        scores: list[Scores] = [getattr(run, split) for run in self.runs]
+        shared = [name for name in scores[0] if all(name in each for each in scores)]
+        return {name: summary([each[name] for each in scores]) for name in shared}
+
+    def as_json(self) -> dict[str, Any]:
+        shown = ("seed", "params", "epochs", "best_epoch", "valid", "test", "seconds", "key")
+        first = self.runs[0]
+        return {
+            "model": first.model,
+            "dataset": first.dataset,
+            "params": self.params,
+            "protocol": first.protocol,
+            "links": first.links,
+            "valid": self.valid,
+            "test": self.test,
+            "std": {split: self.spread(split) for split in ("valid", "test")},
+            "runs": [{name: getattr(run, name) for name in shown} for run in self.runs],
+            "notes": self.notes,
+        }
+
+    def scores_text(self) -> str:
+        """The table of scores, with the protocol that they hold under."""
+        names = list(self.valid | self.test)
+        rows = [
+            [label, *(_cell(means.get(name), self.spread(split).get(name)) for name in names)]
+            for label, split, means in (
+                ("validation", "valid", self.valid),
+                ("test", "test", self.test),
+            )
+        ]
+        links = self.runs[0].links
+        return "\n".join(
+            [
+                tabulate(rows, ["", *names], disable_numparse=True),
+                "",
+                f"Protocol:   {describe(self.runs[0].protocol)}",
+                "Links:      {train:,} training, {valid:,} validation, {test:,} test".format(
+                    **links
+                ),
+                *(f"Note:       {note}" for note in self.notes),
+            ]
+        )
+
+    def __str__(self) -> str:
+        first, last = self.runs[0], self.runs[-1]
+        seeds = f"seeds {first.seed} to {last.seed} (mean ± standard deviation)"
+        if first is last:
+            seeds = f"seed {first.seed}"
+            seeds += f" (epoch {first.best_epoch} of {first.epochs})" * (first.epochs > 1)
+        return "\n".join(
+            [
+                f"{first.model} on {first.dataset}, {seeds}",
+                "",
+                self.scores_text(),
+                f"Parameters: {settings_text(self.params) or 'none'}",
+                f"Records:    {self.folder}",
+            ]
+        )
+
+    __repr__ = __str__
+
+
+def run(
+    model: str,
+    dataset: Any,
+    *,
+    params: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    seeds: int = 1,
+    metric: str = "auc",
+    out: str | Path = "results",
+    save: str | Path | None = None,
+    **options: Any,
+) -> RunResult:
+    """Trains and scores a model once for each seed, reusing the runs already stored in `out`.
+
+    `metric` chooses each run's epoch, on validation links. `save` keeps the first seed's model.
+    `options` are the fields of `Reading`, `Protocol` and `Compute` in `bench.options`.
+    """
+    chosen = Options.sort(options)
+    seeding = Seeding(seed, seeds)
+    given = MODELS[model].check(params or {})
+    check_destinations(out, save)
+    records = Records(Path(out))
+    jobs = [Job(model.lower(), given, each, metric) for each in seeding.each()]
+
+    with Pool(chosen.compute, len(jobs)) as pool:
+        data = load_dataset(dataset, chosen.reading)
+        first = build_task(data, chosen.protocol, seeding.seed)
+        resolve(first, jobs[0])
+        work = (
+            (first if job is jobs[0] else build_task(data, chosen.protocol, job.seed), job)
+            for job in jobs
+        )
+        outcomes = run_all(
+            pool, work, records, total=len(jobs), keep_state=[0] if save else [], stop_on_error=True
+        )
+    runs = [outcome.result() for outcome in outcomes]
+    if save:
+        save_trained(save, data, first, runs[0], outcomes[0].state or {})
+    return RunResult(runs, records.path(Run, first.dataset, runs[0].key).parent)
+
+
+def check_destinations(out: str | Path, save: str | Path | None) -> None:
+    """Refuses places that cannot be written to, before any time is spent."""
+    if save and Path(save).is_dir():
+        raise UserError(f"{save} is a folder. Give --save the name of a file.")
+    for folder in [Path(out), *([Path(save).parent] if save else [])]:
+        nearest = next(place for place in (folder, *folder.parents) if os.path.lexists(place))
+        try:
+            tempfile.TemporaryFile(dir=nearest).close()
+        except OSError as error:
+            raise UserError(f"Cannot write to {folder}: {error.strerror}.") from error
+
+
+def save_trained(path: str | Path, dataset: Dataset, task: Task, run: Run, state: State) -> None:
+    """Saves the model of a run that a worker trained."""
+    from bench.saving import save_model
+
+    model = MODELS[run.model](Context(task.schema, run.seed), **run.params)
+    model.restore(state)
+    save_model(Path(path), dataset, task, run, model)
+
+
+def settings_text(params: Mapping[str, Any]) -> str:
+    return " ".join(
+        f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in params.items()
+    )
+
+
+def _cell(mean: float | None, spread: float | None) -> str:
+    if mean is None:
+        return ""
+    return f"{mean:.4f}" if spread is None else f"{mean:.4f} ± {spread:.4f}"

@@ -1,0 +1,127 @@
+"""Finds a dataset's raw files, downloads those that are missing, and checks them all."""
+
+import hashlib
+import logging
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tarfile import TarError
+
+from bench.cache import cache_folder
+from bench.errors import UserError
+from bench.storage import replacing
+
+log = logging.getLogger(__name__)
+
+# What readers raise for a file that isn't what they expect.
+_UNREADABLE = (
+    OSError, EOFError, ValueError, LookupError, RuntimeError, OverflowError,
+    TarError, zipfile.BadZipFile, zlib.error,
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Remote:
+    """One of upstream's files."""
+
+    name: str
+    url: str
+    checksum: str | None  # SHA-256, "md5:..." or "git:..."; None for a zip that has none published
+
+    def is_at(self, path: Path) -> bool:
+        """Whether `path` holds this file, undamaged."""
+        if self.checksum is None:
+            return zipfile.is_zipfile(path)  # whole; each member's CRC is checked as it is read
+        algorithm, _, expected = self.checksum.rpartition(":")
+        hashed = hashlib.new({"": "sha256", "git": "sha1"}.get(algorithm, algorithm))
+        if algorithm == "git":
+            hashed.update(b"blob %d\0" % path.stat().st_size)
+        with reading_errors(path), path.open("rb") as file:
+            return hashlib.file_digest(file, lambda: hashed).hexdigest() == expected
+
+
+def fetch(dataset: str, remotes: Sequence[Remote]) -> list[Path]:
+    """The path of each file: under $BENCH_DATA, which is never written, or else in the cache."""
+    paths, wanted = [], []
+    for remote in remotes:
+        path = supplied(dataset, remote.name)
+        if path and not remote.is_at(path):
+            raise UserError(
+                f"{path} is damaged, or is not the published file. Replace it with {remote.url}, "
+                f"or use {dataset}@{path.parent} to read it as other than the published data."
+            )
+        if not path:
+            path = downloads(dataset) / remote.name
+            if not (path.is_file() and remote.is_at(path)):
+                wanted.append(remote)
+        paths.append(path)
+    for done, remote in enumerate(wanted):
+        _download(dataset, remote, still_needed=wanted[done:])
+    return paths
+
+
+def supplied(dataset: str, name: str) -> Path | None:
+    """A file or folder that the user has put in $BENCH_DATA."""
+    root = os.environ.get("BENCH_DATA")
+    return path if root and (path := Path(root, dataset, name)).exists() else None
+
+
+def downloads(dataset: str) -> Path:
+    return cache_folder() / "downloads" / dataset
+
+
+def locate(dataset: str, remotes: Sequence[Remote], folder: Path | None) -> list[Path]:
+    """Upstream's files, or those of the same names in `folder`, unchecked."""
+    if folder is None:
+        return fetch(dataset, remotes)
+    paths = [find(folder, remote.name) for remote in remotes]
+    if missing := [remote.name for remote, path in zip(remotes, paths, strict=True) if not path]:
+        raise UserError(f"{dataset}@{folder} needs {', '.join(missing)} in that folder.")
+    return [path for path in paths if path]
+
+
+def find(folder: Path, name: str) -> Path | None:
+    """A file in `folder`, which may be gzipped."""
+    return next((path for path in (folder / name, folder / f"{name}.gz") if path.is_file()), None)
+
+
+@contextmanager
+def reading_errors(path: Path) -> Iterator[None]:
+    """Names the file that a reader could not make sense of."""
+    try:
+        yield
+    except _UNREADABLE as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(f"{path} is damaged, or not laid out as expected: {cause}") from error
+
+
+def _download(dataset: str, remote: Remote, still_needed: Sequence[Remote]) -> None:
+    import pooch
+    from requests import RequestException
+
+    path = downloads(dataset) / remote.name
+    damaged = f"{path} is damaged. " if path.exists() else ""
+    log.warning("%sDownloading %s", damaged, remote.url)
+    # Harvard's Dataverse turns away the default agent of requests.
+    download = pooch.HTTPDownloader(chunk_size=1 << 20, headers={"User-Agent": "linkpred-bench"})
+    try:
+        with replacing(path) as scratch:
+            download(remote.url, scratch, None)
+            if not remote.is_at(scratch):
+                raise ValueError("what arrived is damaged, or is not the published file")
+    except (OSError, ValueError) as error:
+        if not isinstance(error, RequestException):
+            cause = str(error)
+        elif error.response is not None:
+            cause = f"the server answered {error.response.status_code}"
+        else:
+            cause = "the connection failed"
+        files = "".join(f"\n  {needed.name}  from  {needed.url}" for needed in still_needed)
+        raise UserError(
+            f"{damaged}Could not download {remote.name}: {cause}. "
+            f"Put these in {path.parent} or in $BENCH_DATA/{dataset}:{files}"
+        ) from error

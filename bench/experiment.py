@@ -3,7 +3,7 @@
 import os
 import platform
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, overload
 from weakref import WeakKeyDictionary
 
@@ -12,7 +12,7 @@ import numpy as np
 from bench import metrics
 from bench.errors import Declined, Diverged, UserError, unknown
 from bench.hardware import limited_threads
-from bench.models.base import Context, Examples, Model
+from bench.models.base import Context, Examples, Model, State
 from bench.provenance import code_fingerprint, library_versions
 from bench.records import Run, Scores
 from bench.registry import MODELS
@@ -112,6 +112,21 @@ def execute(task: Task, job: Job, listener: Listener | None = None) -> tuple[Run
         notes=_notes(task, scored_test=bool(test)),
     )
     return run, model
+
+
+def score_trial(task: Task, job: Job, run: Run, state: State) -> Run:
+    """A finished trial's run as `job` would have ended it, with no need to train again."""
+    kind, params = resolve(task, job)
+    model = kind(Context(task.schema, job.seed, job.device, job.threads), **params)
+    watch = Stopwatch()
+    with limited_threads(job.threads), watch.running():
+        model.restore(state)
+        with watch.section("evaluate"):
+            test = _Scorer(task, model, watch).score(task.test, run.threshold)[0]
+    seconds = {name: spent + run.seconds.get(name, 0) for name, spent in watch.seconds.items()}
+    notes = _notes(task, scored_test=True)
+    key = run_key(task, job)
+    return replace(run, key=key, test=test, seconds=run.seconds | seconds, notes=notes)
 
 
 def _notes(task: Task, scored_test: bool) -> list[str]:

@@ -1,0 +1,198 @@
+"""Forward and backward loops of the message-passing primitives, for the CPU."""
+
+import numpy as np
+
+from bench.kernels.compiling import kernel
+from bench.kernels.rows import add_product, add_scaled, dot
+
+Array = np.ndarray
+SLOPE = np.float32(0.2)  # of the LeakyReLU in attention
+
+
+@kernel
+def weighted_sum(ptr: Array, source: Array, weight: Array, values: Array) -> Array:
+    out = np.zeros((len(ptr) - 1, values.shape[1]), np.float32)
+    for target in range(len(out)):
+        for edge in range(ptr[target], ptr[target + 1]):
+            add_scaled(out, target, weight[edge], values, source[edge])
+    return out
+
+
+@kernel
+def weighted_sum_back(ptr: Array, source: Array, weight: Array, grad: Array, rows: int) -> Array:
+    to_values = np.zeros((rows, grad.shape[1]), np.float32)
+    for target in range(len(grad)):
+        for edge in range(ptr[target], ptr[target + 1]):
+            add_scaled(to_values, source[edge], weight[edge], grad, target)
+    return to_values
+
+
+@kernel
+def gated_sum(
+    ptr: Array, source: Array, kind: Array, weight: Array, values: Array, gates: Array
+) -> Array:
+    out = np.zeros((len(ptr) - 1, values.shape[1]), np.float32)
+    for target in range(len(out)):
+        for edge in range(ptr[target], ptr[target + 1]):
+            add_product(out, target, weight[edge], values, source[edge], gates, kind[edge])
+    return out
+
+
+@kernel
+def gated_sum_back(
+    ptr: Array, source: Array, kind: Array, weight: Array, values: Array, gates: Array, grad: Array
+) -> tuple[Array, Array]:
+    to_values, to_gates = np.zeros_like(values), np.zeros_like(gates)
+    for target in range(len(grad)):
+        for edge in range(ptr[target], ptr[target + 1]):
+            add_product(to_values, source[edge], weight[edge], grad, target, gates, kind[edge])
+            add_product(to_gates, kind[edge], weight[edge], grad, target, values, source[edge])
+    return to_values, to_gates
+
+
+@kernel
+def attend(
+    ptr: Array,
+    source: Array,
+    kind: Array,
+    weight: Array,
+    values: Array,
+    attention: Array,
+    type_scores: Array,
+    bias: Array,
+) -> tuple[Array, Array, Array]:
+    """Also returns each edge's share and raw score, followed by those of the self-loops."""
+    targets, loops = len(ptr) - 1, len(source)
+    as_source = np.empty(len(values), np.float32)
+    for row in range(len(values)):
+        as_source[row] = dot(values, row, attention, 0)
+
+    out = np.zeros((targets, values.shape[1]), np.float32)
+    raw, share = np.empty(loops + targets, np.float32), np.empty(loops + targets, np.float32)
+    for target in range(targets):
+        start, stop, loop = ptr[target], ptr[target + 1], loops + target
+        as_target = dot(values, target, attention, 1)
+        type_total, degree, top = np.float32(0), np.float32(0), np.float32(-np.inf)
+        for edge in range(start, stop):
+            raw[edge] = as_source[source[edge]] + as_target + type_scores[kind[edge]]
+            type_total += weight[edge] * type_scores[kind[edge]]
+            degree += weight[edge]
+            top = max(top, raw[edge])
+        raw[loop] = as_source[target] + as_target + type_total / max(degree, np.float32(1))
+        top = _leaky(max(top, raw[loop]))
+
+        total = share[loop] = np.exp(_leaky(raw[loop]) - top)
+        for edge in range(start, stop):
+            share[edge] = weight[edge] * np.exp(_leaky(raw[edge]) - top)
+            total += share[edge]
+        share[loop] /= total
+        add_scaled(out, target, 1, bias, 0)
+        add_scaled(out, target, share[loop], values, target)
+        for edge in range(start, stop):
+            share[edge] /= total
+            add_scaled(out, target, share[edge], values, source[edge])
+    return out, share, raw
+
+
+@kernel
+def attend_back(
+    ptr: Array,
+    source: Array,
+    kind: Array,
+    weight: Array,
+    values: Array,
+    attention: Array,
+    types: int,
+    share: Array,
+    raw: Array,
+    grad: Array,
+) -> tuple[Array, Array, Array, Array]:
+    to_values, to_attention = np.zeros_like(values), np.zeros_like(attention)
+    to_types, to_bias = np.zeros(types, np.float32), np.zeros((1, grad.shape[1]), np.float32)
+    to_as_source, to_share = np.zeros(len(values), np.float32), np.empty_like(share)
+    for target in range(len(grad)):
+        if dot(grad, target, grad, target) == 0:  # many rows are never pooled
+            continue
+        start, stop, loop = ptr[target], ptr[target + 1], len(source) + target
+        add_scaled(to_bias, 0, 1, grad, target)
+        add_scaled(to_values, target, share[loop], grad, target)
+        to_share[loop] = dot(grad, target, values, target)
+        mean, degree = share[loop] * to_share[loop], np.float32(0)
+        for edge in range(start, stop):
+            add_scaled(to_values, source[edge], share[edge], grad, target)
+            to_share[edge] = dot(grad, target, values, source[edge])
+            mean += share[edge] * to_share[edge]
+            degree += weight[edge]
+
+        to_loop = share[loop] * (to_share[loop] - mean) * _slope(raw[loop])
+        to_as_source[target] += to_loop
+        to_as_target, to_mean_type = to_loop, to_loop / max(degree, np.float32(1))
+        for edge in range(start, stop):
+            to_raw = share[edge] * (to_share[edge] - mean) * _slope(raw[edge])
+            to_as_source[source[edge]] += to_raw
+            to_types[kind[edge]] += to_raw + weight[edge] * to_mean_type
+            to_as_target += to_raw
+        add_scaled(to_values, target, to_as_target, attention, 1)
+        add_scaled(to_attention, 1, to_as_target, values, target)
+    for row in range(len(values)):
+        add_scaled(to_values, row, to_as_source[row], attention, 0)
+        add_scaled(to_attention, 0, to_as_source[row], values, row)
+    return to_values, to_attention, to_types, to_bias
+
+
+@kernel
+def _leaky(score: np.float32) -> np.float32:
+    return max(score, SLOPE * score)
+
+
+@kernel
+def _slope(score: np.float32) -> np.float32:
+    return np.float32(1) if score > 0 else SLOPE
+
+
+@kernel
+def top_rows(
+    node_ptr: Array, copies: Array, key: Array, values: Array, k: int, length: int
+) -> tuple[Array, Array]:
+    """Edges to `length` slots for each subgraph, from its first `k` rows in descending order."""
+    ptr = np.zeros((len(node_ptr) - 1) * length + 1, np.uint32)
+    source = np.empty((len(node_ptr) - 1) * k, np.uint32)
+    best, filled = np.empty(k + 1, np.uint32), 0
+    for graph in range(len(node_ptr) - 1):
+        kept = 0
+        for row in range(node_ptr[graph], node_ptr[graph + 1]):
+            place = kept
+            while place > 0 and key[row] >= key[best[place - 1]]:
+                other = best[place - 1]
+                if key[row] == key[other] and values[row].sum() <= values[other].sum():
+                    break
+                best[place] = other
+                place -= 1
+            best[place] = row
+            kept = min(kept + 1, k)
+
+        slot = 0
+        for row in best[:kept]:
+            for _ in range(min(int(copies[row]), k - slot)):
+                source[filled] = row
+                filled, slot = filled + 1, slot + 1
+                ptr[graph * length + slot] = filled
+        ptr[graph * length + slot + 1 : (graph + 1) * length + 1] = filled
+    return ptr, source[:filled]
+
+
+@kernel
+def loops_and_scales(ptr: Array, source: Array, weight: Array) -> tuple[Array, Array, None, Array]:
+    """The fields of `Edges` for a GCN layer."""
+    targets = len(ptr) - 1
+    scale = np.empty(targets, np.float32)
+    for target in range(targets):
+        scale[target] = 1 / np.sqrt(1 + weight[ptr[target] : ptr[target + 1]].sum())
+    new_ptr = ptr + np.arange(targets + 1, dtype=np.uint32)
+    new_source, new_weight = np.empty(new_ptr[-1], np.uint32), np.empty(new_ptr[-1], np.float32)
+    for target in range(targets):
+        new_source[new_ptr[target]], new_weight[new_ptr[target]] = target, scale[target] ** 2
+        for edge in range(ptr[target], ptr[target + 1]):
+            new_source[edge + target + 1] = source[edge]
+            new_weight[edge + target + 1] = weight[edge] * scale[target] * scale[source[edge]]
+    return new_ptr, new_source, None, new_weight

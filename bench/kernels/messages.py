@@ -1,0 +1,98 @@
+"""The message-passing primitives that models are written in. Only these know the device."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.autograd import Function
+
+from bench.kernels import message_loops as loops
+from bench.kernels import portable
+from bench.kernels.edges import Edges
+
+
+def weighted_sum(edges: Edges, values: Tensor) -> Tensor:
+    """For each target, the sum of weight * values[source]."""
+    if not is_compiled(values):
+        return portable.weighted_sum(edges, values)
+    return _WeightedSum.apply(edges, values)
+
+
+def gated_sum(edges: Edges, values: Tensor, gates: Tensor) -> Tensor:
+    """For each target, the sum of weight * values[source] * gates[type]."""
+    if not is_compiled(values):
+        return portable.gated_sum(edges, values, gates)
+    return _GatedSum.apply(edges, values, gates)
+
+
+def attend(
+    edges: Edges, values: Tensor, attention: Tensor, type_scores: Tensor, bias: Tensor
+) -> Tensor:
+    """One GAT head over projected `values`, with a self-loop of its target's mean type score.
+
+    `attention` [2, width] scores a row as a source and as a target; `type_scores` is [types].
+    """
+    if not is_compiled(values):
+        return portable.attend(edges, values, attention, type_scores, bias)
+    return _Attend.apply(edges, values, attention, type_scores, bias)
+
+
+def sort_pool(
+    node_ptr: np.ndarray, copies: np.ndarray, key: Tensor, values: Tensor, k: int, length: int
+) -> Tensor:
+    """[subgraphs, length, width]: each subgraph's first `k` rows by descending key, then zeros.
+
+    Ties go to the row with the larger sum, so neither node order nor batch mates matter.
+    """
+    if not is_compiled(values):
+        return portable.sort_pool(node_ptr, copies, key, values, k, length)
+    slots = Edges.of(*loops.top_rows(node_ptr, copies, array(key), array(values), k, length))
+    return weighted_sum(slots, values).view(-1, length, values.shape[1])
+
+
+def is_compiled(tensor: Tensor) -> bool:
+    """Whether compiled loops can work on this tensor."""
+    return tensor.is_cpu and tensor.dtype == torch.float32
+
+
+def array(tensor: Tensor) -> np.ndarray:
+    return tensor.detach().contiguous().numpy()
+
+
+class _WeightedSum(Function):
+    @staticmethod
+    def forward(ctx: Any, edges: Edges, values: Tensor) -> Tensor:
+        ctx.edges, ctx.rows = (edges.ptr, edges.source, edges.weight), len(values)
+        return torch.from_numpy(loops.weighted_sum(*ctx.edges, array(values)))
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Any:
+        return None, torch.from_numpy(loops.weighted_sum_back(*ctx.edges, array(grad), ctx.rows))
+
+
+class _GatedSum(Function):
+    @staticmethod
+    def forward(ctx: Any, edges: Edges, values: Tensor, gates: Tensor) -> Tensor:
+        ctx.given = (edges.ptr, edges.source, edges.type, edges.weight, array(values), array(gates))
+        return torch.from_numpy(loops.gated_sum(*ctx.given))
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Any:
+        return None, *map(torch.from_numpy, loops.gated_sum_back(*ctx.given, array(grad)))
+
+
+class _Attend(Function):
+    @staticmethod
+    def forward(
+        ctx: Any, edges: Edges, values: Tensor, attention: Tensor, type_scores: Tensor, bias: Tensor
+    ) -> Tensor:
+        given = (edges.ptr, edges.source, edges.type, edges.weight, array(values), array(attention))
+        out, share, raw = loops.attend(*given, array(type_scores), array(bias)[None])
+        ctx.given = (*given, len(type_scores), share, raw)
+        return torch.from_numpy(out)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Any:
+        *grads, to_bias = loops.attend_back(*ctx.given, array(grad))
+        return None, *map(torch.from_numpy, (*grads, to_bias[0]))

@@ -1,0 +1,80 @@
+"""DGCNN on DRNL-labelled subgraphs: vanilla, AM-DGCNN, and SEAL."""
+
+from itertools import pairwise
+from typing import ClassVar, Literal
+
+import numpy as np
+from torch import Tensor, nn
+
+from bench.graph import Graph
+from bench.kernels.subgraphs import Batch
+from bench.models.layers import (
+    Attention,
+    Convolution,
+    NodeInput,
+    SortPoolHead,
+    glorot,
+    normalised,
+)
+from bench.models.subgraph_model import SubgraphModel
+from bench.parameters import parameter
+
+
+class Network(nn.Module):
+    """Four tanh layers of widths h, h, h and 1, concatenated and sort-pooled."""
+
+    def __init__(self, model: "DGCNN") -> None:
+        super().__init__()
+        schema = model.context.schema
+        widths = [model.hidden] * 3 + [1]
+        kinds = schema.num_edge_attributes if model.sees_edge_attributes else 0
+        self.attends = model.layer == "gat"
+        self.input = NodeInput(schema, int(model.labels().max()) + 1, widths[0])
+        self.projections = nn.ParameterList(glorot(*shape) for shape in pairwise(widths))
+        self.layers = nn.ModuleList(
+            Attention(width, kinds) if self.attends else Convolution(width) for width in widths
+        )
+        self.head = SortPoolHead(sum(widths), model.sort_k, len(schema.classes), model.dropout)
+
+    def forward(self, batch: Batch) -> Tensor:
+        edges = batch.edges if self.attends else normalised(batch.edges)
+        first, *later = self.layers
+        states = [first(edges, self.input(batch.graph, batch.nodes, batch.label)).tanh_()]
+        for layer, projection in zip(later, self.projections, strict=True):
+            states.append(layer(edges, states[-1] @ projection).tanh_())
+        return self.head(batch, states)
+
+
+class DGCNN(SubgraphModel):
+    hidden: int = parameter(32, "The width of the first three layers.", low=1, high=4096)
+    sort_k: int = parameter(30, "How many rows sort-pooling keeps.", low=1, high=10_000)
+    dropout: float = parameter(0.5, "Dropout before the output layer.", low=0, high=0.99)
+    layer: Literal["gcn", "gat"] = parameter("gcn", "The kind of message passing.")
+
+    sees_edge_attributes: ClassVar[bool] = False
+    merges = True
+    search_space = "dgcnn"
+    uses = frozenset({"structure", "features"})
+    citation = "Zhang, Cui, Neumann and Chen, AAAI 2018"
+
+    def edge_kinds(self, graph: Graph) -> np.ndarray:
+        kinds = graph.edge_attribute
+        return kinds if self.sees_edge_attributes else np.zeros_like(kinds)
+
+    def build(self) -> nn.Module:
+        return Network(self)
+
+
+class AMDGCNN(DGCNN):
+    layer: Literal["gcn", "gat"] = parameter("gat", "The kind of message passing.")
+
+    sees_edge_attributes = True
+    uses = frozenset({"structure", "features", "relations"})
+    citation = "Pandey and Shu, 2024"
+
+
+class SEAL(DGCNN):
+    """The same network, with defaults that suit link existence."""
+
+    search_space = "seal"
+    citation = "Zhang and Chen, NeurIPS 2018"

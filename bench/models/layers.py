@@ -1,0 +1,129 @@
+"""Layers that several models share."""
+
+import math
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from scipy import sparse
+from torch import Tensor, nn
+
+from bench.graph import Graph
+from bench.kernels import portable
+from bench.kernels.edges import Edges
+from bench.kernels.message_loops import loops_and_scales
+from bench.kernels.messages import attend, sort_pool, weighted_sum
+from bench.kernels.subgraphs import Batch
+from bench.tasks.task import Schema
+
+
+def glorot(*shape: int, fans: int | None = None) -> nn.Parameter:
+    bound = math.sqrt(6 / (fans or sum(shape)))
+    return nn.Parameter(torch.empty(shape).uniform_(-bound, bound))
+
+
+class NodeInput(nn.Module):
+    """A linear map of [one-hot label, one-hot node type, features], done by look-ups."""
+
+    def __init__(self, schema: Schema, labels: int, width: int) -> None:
+        super().__init__()
+        sizes = (labels, schema.num_node_types, schema.num_features)
+        fans = sum(sizes) + width
+        self.label, self.type, self.feature = (
+            glorot(size, width, fans=fans) if size else None for size in sizes
+        )
+
+    def forward(self, graph: Graph, nodes: np.ndarray, label: np.ndarray | None = None) -> Tensor:
+        terms = []
+        if self.label is not None and label is not None:
+            terms.append(weighted_sum(Edges.picking(label), self.label))
+        if self.type is not None and graph.node_type is not None:
+            terms.append(weighted_sum(Edges.picking(graph.node_type[nodes]), self.type))
+        if self.feature is not None:
+            terms.append(project_features(graph, nodes, self.feature))
+        return sum(terms[1:], terms[0])
+
+
+_sparse_features: WeakKeyDictionary[Graph, sparse.csr_array | None] = WeakKeyDictionary()
+
+
+def project_features(graph: Graph, nodes: np.ndarray, weight: Tensor) -> Tensor:
+    """features[nodes] @ weight, which skips the zeros of bags of words."""
+    features = graph.features
+    assert features is not None
+    if graph not in _sparse_features:
+        sample = features[:: len(features) // 1000 + 1]
+        mostly_zero = np.count_nonzero(sample) < 0.15 * sample.size
+        _sparse_features[graph] = sparse.csr_array(features) if mostly_zero else None
+    if (matrix := _sparse_features[graph]) is None:
+        return torch.as_tensor(features[nodes], device=weight.device) @ weight
+    rows = matrix[nodes]
+    return weighted_sum(Edges.of(rows.indptr, rows.indices, weight=rows.data), weight)
+
+
+class Attention(nn.Module):
+    """A one-head GATConv, less its input projection, with one-hot edge attributes if any."""
+
+    def __init__(self, width: int, edge_kinds: int = 0) -> None:
+        super().__init__()
+        self.attention = glorot(2, width, fans=1 + width)
+        self.bias = nn.Parameter(torch.zeros(width))
+        self.edge_projection = glorot(edge_kinds, width) if edge_kinds else None
+        self.edge_attention = glorot(width, fans=1 + width) if edge_kinds else None
+
+    def forward(self, edges: Edges, values: Tensor) -> Tensor:
+        return attend(edges, values, self.attention, self._type_scores(), self.bias)
+
+    def shares(self, edges: Edges, values: Tensor) -> tuple[Tensor, Tensor]:
+        """The attention on each edge, and on each target's self-loop."""
+        return portable.attention_shares(edges, values, self.attention, self._type_scores())
+
+    def _type_scores(self) -> Tensor:
+        if self.edge_projection is None:
+            return self.bias.new_zeros(1)
+        return self.edge_projection @ self.edge_attention
+
+
+class Convolution(nn.Module):
+    """A GCNConv, less its input projection, on edges from `normalised`."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.bias = nn.Parameter(torch.zeros(width))
+
+    def forward(self, edges: Edges, values: Tensor) -> Tensor:
+        return weighted_sum(edges, values).add_(self.bias)
+
+
+def normalised(edges: Edges) -> Edges:
+    """The edges with self-loops, weighted by 1 / sqrt(both degrees)."""
+    return Edges.of(*loops_and_scales(edges.ptr, edges.source, edges.weight))
+
+
+class SortPoolHead(nn.Module):
+    """DGCNN's readout: sort-pooling on the last channel, two convolutions, and a dense layer."""
+
+    KERNEL = 5
+
+    def __init__(self, channels: int, k: int, classes: int, dropout: float) -> None:
+        super().__init__()
+        self.k = k
+        # Below 10 rows the second convolution would have no input, so pad as for a small graph.
+        self.length = max(k - k % 2, 2 * self.KERNEL)
+        self.per_row = nn.Linear(channels, 16)
+        self.across_rows = nn.Linear(16 * self.KERNEL, 32)
+        self.dense = nn.Linear(32 * (self.length // 2 - self.KERNEL + 1), 128)
+        self.dropout = dropout
+        self.out = nn.Linear(128, classes)
+
+    def forward(self, batch: Batch, states: list[Tensor]) -> Tensor:
+        # The first convolution sees one row at a time, so it can come first and pool 16 channels.
+        rows = F.linear(torch.cat(states, 1), self.per_row.weight)
+        k = min(self.k, self.length)
+        x = sort_pool(batch.node_ptr, batch.copies, states[-1][:, -1], rows, k, self.length)
+        x = torch.maximum(*x.view(len(batch), -1, 2, 16).unbind(2))  # [links, length / 2, 16]
+        x = (x + self.per_row.bias).relu_()
+        windows = x.flatten(1).unfold(1, 16 * self.KERNEL, 16)
+        x = self.dense(self.across_rows(windows).relu().flatten(1)).relu_()
+        return self.out(F.dropout(x, self.dropout, self.training))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 TRAIN, VALID, TEST = 0, 1, 2
+PART_NAMES = ("training", "validation", "test")
 
 
 @dataclass(frozen=True, eq=False)

@@ -58,6 +58,7 @@ class Task:
     valid: Split
     test: Split
     params: Mapping[str, Any] = field(default_factory=dict)  # the dataset's, for models
+    node_kind: np.ndarray | None = None  # [nodes]; links and negatives join the same kinds
 
     @property
     def sizes(self) -> dict[str, int]:

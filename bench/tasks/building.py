@@ -1,0 +1,166 @@
+"""(dataset, protocol, seed) -> Task."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from bench.errors import UserError
+from bench.graph import Graph
+from bench.options import Protocol
+from bench.tasks import hiding
+from bench.tasks.choices import Choices, resolve
+from bench.tasks.dataset import PART_NAMES, TEST, TRAIN, VALID, Dataset
+from bench.tasks.examples import Examples
+from bench.tasks.graphs import graph_of
+from bench.tasks.keys import take
+from bench.tasks.splitting import Parts, split
+from bench.tasks.task import Schema, Split, Task
+
+REDRAWS = 30  # of a small dataset's split, until each part has something to tell apart
+SMALL = 100_000  # links
+
+
+def known_graph(dataset: Dataset) -> Graph:
+    """Every link of every split: the graph on which to predict new ones."""
+    return graph_of(dataset, dataset.pairs, dataset.relations)
+
+
+def build_task(dataset: Dataset, protocol: Protocol, seed: int) -> Task:
+    """The seed draws whatever the data doesn't supply: the split, the samples, the negatives."""
+    seed, choices = int(seed), resolve(dataset, protocol)
+    other = dataset.test_dataset
+    # Training comes last, so that its size can't change the negatives of the others.
+    wanted = (VALID, TEST, TRAIN) if other is None else (VALID, TRAIN)
+    examples = Examples(dataset, choices, _sound_parts(dataset, choices, wanted, seed), seed)
+    splits = _splits(examples, wanted)
+    if other is not None:
+        splits[TEST] = _test_on(other, dataset, choices, seed)
+
+    graph = splits[TRAIN].graph
+    schema = Schema(
+        classes=choices.classes,
+        existence=choices.existence,
+        num_nodes=dataset.num_nodes,
+        num_edge_types=graph.num_edge_types,
+        num_edge_attributes=int(graph.edge_attribute.max()) + 1,
+        num_node_types=_num_node_types(dataset),
+        num_features=_num_features(dataset),
+        inductive=other is not None or choices.split_by == "node",
+    )
+    record = _record(dataset, choices, examples.parts, splits)
+    ordered = (splits[TRAIN], splits[VALID], splits[TEST])
+    return Task(dataset.name, schema, record, *ordered, dataset.params, examples.kind)
+
+
+def _sound_parts(dataset: Dataset, choices: Choices, wanted: tuple[int, ...], seed: int) -> Parts:
+    """A split in which every wanted part can be scored."""
+    _, valid, test = choices.shares
+    valid, test = valid * (VALID in wanted), test * (TEST in wanted)
+    shares = (1 - valid - test, valid, test)
+    target, label_of = choices.is_target(dataset), choices.label_of(dataset)
+
+    def fault(parts: Parts) -> str | None:
+        for part in wanted:
+            counts = np.bincount(dataset.relations[target & (parts.link == part)])
+            if not counts.any():
+                return f"no {PART_NAMES[part]} links"
+            if not choices.existence and np.ptp(label_of[np.flatnonzero(counts)]) == 0:
+                return f"{PART_NAMES[part]} links of one class only"
+        return None
+
+    for redraw in range(REDRAWS if target.sum() < SMALL else 1):
+        drawn = split(dataset, choices, shares, seed + (redraw << 64))
+        parts = hiding.withhold(dataset, choices, drawn)
+        if (problem := fault(parts)) is None:
+            return parts
+    if fault(drawn) is None:
+        advice = "The others lie on held-out pairs, which are hidden: see `bench info`."
+    elif choices.split_by == "given":
+        advice = "Mend its split, or draw a new one with --split-by pair."
+    else:
+        advice = "It needs more links, or other shares in --split."
+    raise UserError(
+        f"Splitting {dataset.name}'s {target.sum():,} links to predict leaves {problem}. {advice}"
+    )
+
+
+def _splits(examples: Examples, wanted: tuple[int, ...]) -> dict[int, Split]:
+    dataset, choices = examples.dataset, examples.choices
+    visible = {part: hiding.visible(choices, examples.parts, part) for part in wanted}
+
+    def graphs(added: np.ndarray, posing_as: np.ndarray) -> dict[int, Graph]:
+        """Each split's graph with some edges added; equal graphs are one object."""
+        built: dict[int, Graph] = {}
+        for part, shown in visible.items():
+            if same := [built[other] for other in built if np.array_equal(visible[other], shown)]:
+                built[part] = same[0]
+            else:
+                pairs = np.concatenate([take(dataset.pairs, shown), added])
+                built[part] = graph_of(dataset, pairs, np.r_[dataset.relations[shown], posing_as])
+        return built
+
+    graph = graphs(dataset.pairs[:0], dataset.relations[:0])
+    drawn = {part: examples.draw(part, graph[part]) for part in wanted}
+    if choices.inject_negatives and TRAIN in wanted:
+        links, relations = drawn[TRAIN]
+        graph = graphs(links.pairs[links.labels == 0], relations[links.labels == 0])
+    for part, (links, _) in drawn.items():
+        if not len(links) or np.ptp(links.labels) == 0:
+            raise UserError(f"{dataset.name}'s {PART_NAMES[part]} links hold one class only.")
+    return {
+        part: Split(graph[part], links, hiding.hidden(choices, part, relations))
+        for part, (links, relations) in drawn.items()
+    }
+
+
+def _test_on(other: Dataset, dataset: Dataset, choices: Choices, seed: int) -> Split:
+    """The test split of a second graph, with its own test links if it has any."""
+    for what, ours, theirs in (
+        ("relations", dataset.relation_names, other.relation_names),
+        ("directions", dataset.directed.tolist(), other.directed.tolist()),
+        ("node types", dataset.node_type_names, other.node_type_names),
+        ("node features", _num_features(dataset), _num_features(other)),
+    ):
+        if ours != theirs:
+            raise UserError(f"The test graph must have the same {what} as {dataset.name}.")
+    if choices.inject_negatives:
+        raise UserError("--inject-negatives can't reach a test graph, which has no training.")
+    other = replace(other, relation_attribute=dataset.relation_attribute)
+    given = other.part is not None and TEST in other.part
+    choices = replace(choices, split_by="given" if given else "pair")
+    parts = _sound_parts(other, choices, (TEST,), seed)
+    return _splits(Examples(other, choices, parts, seed), (TEST,))[TEST]
+
+
+def _num_features(dataset: Dataset) -> int:
+    return 0 if dataset.features is None else dataset.features.shape[1]
+
+
+def _num_node_types(dataset: Dataset) -> int:
+    if dataset.node_type is None:
+        return 0
+    return max(len(dataset.node_type_names), int(dataset.node_type.max()) + 1)
+
+
+def _record(
+    dataset: Dataset, choices: Choices, parts: Parts, splits: dict[int, Split]
+) -> dict[str, Any]:
+    """Every choice, as JSON values."""
+    other = dataset.test_dataset
+    sampled = {
+        name: "all" if limit is None else len(splits[part].links)
+        for part, (name, limit) in enumerate(
+            zip(("train_links", "valid_links", "test_links"), choices.limits, strict=True)
+        )
+    }
+    return {
+        **asdict(choices),
+        **sampled,
+        "targets": None if choices.targets == dataset.relation_names else list(choices.targets),
+        "split": None if choices.split_by == "given" else choices.split,
+        "valid_from_train": parts.valid_from_train,
+        "test_graph": None if other is None else other.name,
+        "published": dataset.published,
+        "leaky": choices.hide == "none",
+    }

@@ -1,0 +1,189 @@
+"""Skip-gram embeddings of random walks, and a linear classifier on pairs of them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bench.errors import Diverged
+from bench.graph import Graph, Query
+from bench.kernels.compiling import in_blocks
+from bench.kernels.neighbours import are_joined
+from bench.kernels.walks import random_walks
+from bench.models.base import Examples, Model, State
+from bench.models.classifiers import Logistic
+from bench.parameters import parameter
+from bench.stopwatch import timed
+from bench.tasks.task import Schema
+
+_MAX_EXAMPLES = 200_000  # plenty for a linear classifier
+
+
+class DeepWalk(Model):
+    """Embeds in two stages, so that no link is both walked on and learnt from, and none is wasted.
+
+    The first walks avoid the classifier's training links. The rest go on from that embedding,
+    over the whole of whichever graph the model is asked about.
+    """
+
+    hidden: int = parameter(64, "The size of a node's embedding.", low=1, high=4096)
+    walks: int = parameter(10, "Walks from each node, over both stages.", low=2)
+    walk_length: int = parameter(40, "Nodes in a walk.", low=2, high=10_000)  # gensim's limit
+    window: int = parameter(10, "The furthest context of a node in a walk.", low=1, high=10_000)
+    negative: int = parameter(5, "Noise nodes for each context node.", low=1, high=100)
+    lr: float = parameter(0.025, "Skip-gram's first learning rate.", low=1e-6, high=1)
+    l2: float = parameter(1.0, "How strongly the classifier's weights shrink.", low=1e-6)
+
+    folds = 10
+    search_space = "deepwalk"
+    inductive = False
+    citation = "Perozzi, Al-Rfou and Skiena 2014"
+
+    @classmethod
+    def declines(cls, schema: Schema) -> str | None:
+        if schema.inductive:
+            return "it learns a vector for each node, and the test links are between new nodes."
+        return None
+
+    def bias(self) -> tuple[float, float]:
+        """node2vec's p and q."""
+        return 1.0, 1.0
+
+    def fit(self, train: Sequence[Examples]) -> Iterator[None]:
+        graph, pairs, labels = _held_out(train)
+        self.first_stage = self.skip_gram(graph, self.walks - self.walks // 2)
+        features = self._features(_embedding(self.first_stage, graph), pairs)
+        self.classifier = Logistic.fit(features, labels, len(self.context.schema.classes), self.l2)
+        self.embedding, self.embedded = np.zeros((0, self.hidden), np.float32), ""
+        yield
+
+    def predict(self, inputs: Query) -> np.ndarray:
+        graph = inputs.graph
+        if graph.fingerprint != self.embedded:
+            with timed("train"):
+                layers = self.skip_gram(graph, self.walks // 2, self.first_stage)
+            self.embedding, self.embedded = _embedding(layers, graph), graph.fingerprint
+
+        def classify(rows: slice) -> np.ndarray:
+            return self.classifier.predict(self._features(self.embedding, inputs.pairs[rows]))
+
+        return np.concatenate(in_blocks(classify, len(inputs), threads=1, size=8192))
+
+    def state(self) -> State:
+        return self.classifier._asdict() | {
+            "first_stage": self.first_stage,
+            "embedding": self.embedding,
+            "embedded": np.frombuffer(self.embedded.encode(), np.uint8),
+        }
+
+    def restore(self, state: State) -> None:
+        self.classifier = Logistic(state["weights"], state["bias"])
+        self.first_stage, self.embedding = state["first_stage"], state["embedding"]
+        self.embedded = state["embedded"].tobytes().decode()
+
+    def skip_gram(self, graph: Graph, walks: int, start: np.ndarray | None = None) -> np.ndarray:
+        """The input and output layers [2, nodes, hidden] after `walks` walks from each node."""
+        from gensim.models import Word2Vec
+
+        random = np.random.default_rng([self.context.seed, start is not None])
+        learner = Word2Vec(
+            sg=1,
+            vector_size=self.hidden,
+            window=self.window,
+            negative=self.negative,
+            alpha=self.lr,
+            min_alpha=self.lr / 250,
+            min_count=1,
+            sample=0,  # on a small graph, every node would be thinned out as a frequent word
+            sorted_vocab=0,  # so that a node's number is its row
+            workers=self.context.threads,
+            seed=int(random.integers(2**31)),
+        )
+        # Walks visit a node about as often as its degree says, which spares a pass to count.
+        learner.build_vocab_from_freq(dict(enumerate(np.maximum(graph.degree, 1).tolist())))
+        if start is not None:
+            known = min(start.shape[1], graph.num_nodes)
+            learner.wv.vectors[:known], learner.syn1neg[:known] = start[:, :known]
+        linked = np.flatnonzero(graph.degree).astype(np.int32)
+        if len(linked):
+            starts = np.concatenate([random.permutation(linked) for _ in range(walks)])
+            corpus = _Walks(graph.simple, starts, self.walk_length, self.bias(), random)
+            learner.train(corpus, total_examples=len(starts), epochs=1)
+        layers = np.stack([learner.wv.vectors, learner.syn1neg])
+        if not np.isfinite(layers).all():
+            raise Diverged("Skip-gram diverged. Try a lower lr.")
+        return layers
+
+    def _features(self, embedding: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+        first, second = embedding[pairs[:, 0]], embedding[pairs[:, 1]]
+        product = first * second
+        # The cosine is the product's sum, but as a column of its own it is shrunk far less.
+        columns = [product, 3 * product.sum(1, keepdims=True)]
+        if not self.context.schema.existence:
+            columns += [first, second]  # a class may depend on which end is which
+        return np.hstack(columns)
+
+
+class Node2vec(DeepWalk):
+    """DeepWalk with walks that remember where they came from."""
+
+    p: float = parameter(1.0, "The higher, the rarer a step straight back.", low=0.01, high=100)
+    q: float = parameter(0.5, "The higher, the rarer a step further out.", low=0.01, high=100)
+
+    search_space = "node2vec"
+    citation = "Grover and Leskovec 2016"
+
+    def bias(self) -> tuple[float, float]:
+        return self.p, self.q
+
+
+class _Walks:
+    """The walks as gensim's corpus, drawn a block at a time and the same on every pass."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        starts: np.ndarray,
+        length: int,
+        bias: tuple[float, float],
+        random: np.random.Generator,
+    ) -> None:
+        blocks = np.array_split(starts, 1 + len(starts) * length // 100_000)
+        self._calls = [
+            (graph.indptr, graph.indices, block, length, *bias, int(random.integers(2**62)))
+            for block in blocks
+        ]
+        # gensim iterates on a thread of its own, where compiling would go untimed.
+        random_walks(graph.indptr, graph.indices, starts[:0], length, *bias, 0)
+
+    def __iter__(self) -> Iterator[list[int]]:
+        for call in self._calls:
+            yield from random_walks(*call).tolist()
+
+
+def _held_out(train: Sequence[Examples]) -> tuple[Graph, np.ndarray, np.ndarray]:
+    """As many folds as cost the graph about a fifth of its edges, and the graph without them."""
+    graph, taken = train[0].inputs.graph, [train[0]]
+    floor = 0.85 * len(graph.indices)
+    for index in range(1, len(train)):
+        if sum(len(fold.labels) for fold in taken) >= _MAX_EXAMPLES:
+            break
+        query = train[index].inputs
+        absent = ~are_joined(query.graph.indptr, query.graph.indices, query.pairs)
+        smaller = graph.without(query.pairs[absent])
+        if len(smaller.indices) < floor:
+            break
+        graph = smaller
+        taken.append(train[index])
+    pairs = np.concatenate([fold.inputs.pairs for fold in taken])
+    labels = np.concatenate([fold.labels for fold in taken])
+    rows = np.random.default_rng(0).permutation(len(labels))[:_MAX_EXAMPLES]
+    return graph, pairs[rows], labels[rows]
+
+
+def _embedding(layers: np.ndarray, graph: Graph) -> np.ndarray:
+    """Unit vectors, which keep their scale as training goes on; zero for nodes never walked."""
+    linked = graph.degree > 0
+    vectors = np.zeros_like(layers[0])
+    if linked.any():
+        vectors[linked] = layers[0, linked] - layers[0, linked].mean(0)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

@@ -19,6 +19,14 @@ class Reading(Checked):
     header: bool | None = parameter(None, "Whether the first row names the columns.")
     nodes: Path | None = parameter(None, "A table of nodes: an id, then a type and features.")
     test_graph: Path | None = parameter(None, "A second graph to test on, inductively.")
+    directed: bool | None = parameter(
+        None, "Whether links point one way. Default: relations do, unless stored both ways."
+    )
+    separator: str | None = parameter(None, "What parts the columns: a character, tab or space.")
+    comments: bool | None = parameter(None, "Whether a line that starts with # is a comment.")
+    encoding: str | None = parameter(None, "The text's encoding, such as cp1252. Default: UTF-8.")
+    sheet: str | None = parameter(None, "The Excel sheet that holds the links.")
+    date_format: str | None = parameter(None, "How dates are written, such as %d/%m/%Y.")
 
 
 @dataclass(frozen=True)

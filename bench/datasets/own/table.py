@@ -1,0 +1,180 @@
+"""Where in a grid the table starts, and whether its first row names the columns."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute
+
+from bench.datasets.own.grid import PADDING, Block, Grid, Row, shown
+from bench.datasets.own.values import NUMBER, Column
+from bench.errors import UserError
+
+log = logging.getLogger(__name__)
+
+_TITLE_ROWS = 30  # how far down a header may be
+
+
+@dataclass(eq=False)
+class Table:
+    """A grid's rows of data. `unsure` marks a first row that only the ids below can settle."""
+
+    grid: Grid
+    header: list[str] | None
+    top: Row  # the header's row, or else the first of data
+    sample: list[Row]
+    width: int
+    unsure: bool = False
+    dropped: Counter[str] = field(default_factory=Counter)
+
+    def sampled(self, position: int) -> list[str]:
+        """A column's first values, without the missing ones."""
+        return _column(self.sample, position)
+
+    def title(self, position: int) -> str:
+        named = self.header and self.header[position]
+        return shown(named) if named else f"column {position + 1}"
+
+    def read(self, positions: Mapping[str, int]) -> dict[str, Column]:
+        """Whole columns, under the names that messages give them."""
+        block = self.grid.read(self.sample[0].line, self.width, sorted(set(positions.values())))
+        if self.header and self.grid.may_have_header:
+            block = self._without_headers(block, self.header)
+        return {
+            name: Column(self.grid, name.replace("_", " "), block.columns[at], block.lines)
+            for name, at in positions.items()
+        }
+
+    def doubt(self) -> UserError:
+        return _doubt(self.grid, self.top)
+
+    def _without_headers(self, block: Block, header: list[str]) -> Block:
+        """Files that were joined end to end have their header again further down."""
+        again = np.arange(len(block.lines))
+        for at, cells in block.columns.items():
+            cells = cells if len(again) == len(cells) else cells.take(again)
+            same = compute.equal(compute.utf8_trim(cells, PADDING), header[at])
+            again = again[same.to_numpy()]
+        if len(again) == 0 or len(block.columns) < 2:
+            return block
+        self.dropped["repeated headers"] = len(again)
+        kept = np.ones(len(block.lines), bool)
+        kept[again] = False
+        columns = {at: cells.filter(pa.array(kept)) for at, cells in block.columns.items()}
+        return Block(block.lines[kept], columns)
+
+
+def find_table(
+    grid: Grid, header: bool | None, has_usual_names: Callable[[list[str]], bool]
+) -> Table:
+    rows = grid.head
+    if not rows:
+        raise UserError(
+            f"{grid.name} has no rows."
+            + " If its ids start with #, give --no-comments." * (grid.unit == "line")
+        )
+    if not grid.may_have_header:
+        width = len(grid.labels) if grid.labels else max(len(row.cells) for row in rows)
+        return Table(grid, grid.labels, rows[0], rows, width)
+
+    start, named = _start(grid, header, has_usual_names)
+    top, below = rows[start], rows[start + 1 :]
+    if start:
+        log.info("%s: the table starts at %s %d.", grid.name, grid.unit, top.line)
+    unsure = False
+    if header is None:
+        header, unsure = (True, False) if named else _is_header(grid, top, below)
+    if header and not below:
+        raise UserError(f"{grid.name} has a header, {shown(top.cells)}, but no rows.")
+    sample = below if header else rows[start:]
+    width = len(top.cells) if header else _usual_width(sample)
+    return Table(grid, top.cells if header else None, top, sample, width, unsure)
+
+
+def _start(
+    grid: Grid, header: bool | None, has_usual_names: Callable[[list[str]], bool]
+) -> tuple[int, bool]:
+    """The first row below any title, and whether it has usual column names."""
+    rows = grid.head
+    width = _usual_width(rows)
+    for at, row in enumerate(rows[:_TITLE_ROWS] if header is not False else []):
+        if len(row.cells) >= width and has_usual_names(row.cells):
+            if header is None and _recurring(row, rows[at + 1 :]) == len(row.cells):
+                raise _doubt(grid, row)
+            if all(_is_title(above, rows[: at + 1], rows[at:], width) for above in rows[:at]):
+                return at, True
+            if not any(_recurring(above, rows[at + 1 :]) for above in rows[:at]):
+                raise grid.problem(
+                    row.line,
+                    f"{shown(row.cells)} looks like the header, but there are rows above it. "
+                    "Delete them, or give --no-header if this row is data too.",
+                )
+            break
+    start = 0
+    while start < min(_TITLE_ROWS, len(rows) - 1) and len(_filled(rows[start])) != width:
+        if not _is_title(rows[start], rows[:_TITLE_ROWS], rows[start + 1 :], min(width, 2)):
+            break
+        start += 1
+    return start, False
+
+
+def _is_title(row: Row, top: Sequence[Row], below: Sequence[Row], width: int) -> bool:
+    """Whether a row is unlike data: too short, a `Name:` and its value, or set apart by a gap."""
+    cells = _filled(row)
+    following = [other.line for other in top if other.line >= row.line]
+    set_apart = following[-1] - following[0] >= len(following)
+    unlike = len(cells) < width or cells[0].endswith(":") or set_apart
+    return unlike and 2 * _recurring(row, below) <= len(cells)
+
+
+def _is_header(grid: Grid, top: Row, below: list[Row]) -> tuple[bool, bool]:
+    """Whether a first row without usual names is a header, and whether that is still unsure."""
+    if not below or _recurring(top, below):
+        return False, False
+    columns = [(cell, _column(below, at)) for at, cell in enumerate(top.cells)]
+    numeric = [cell for cell, values in columns if values and all(map(NUMBER.fullmatch, values))]
+    numbers = [cell for cell in top.cells if NUMBER.fullmatch(cell)]
+    if any(not NUMBER.fullmatch(cell) for cell in numeric):
+        if numbers:
+            raise _doubt(grid, top)
+        return True, True
+    # P31 above P279 and P17 is one more id, whether or not it comes again.
+    alike = all(
+        any(map(str.isdigit, cell)) and _shape(cell) in map(_shape, values)
+        for cell, values in columns
+    )
+    return False, not (numbers or alike)
+
+
+def _recurring(row: Row, below: Sequence[Row]) -> int:
+    """How many of a row's cells are also values in the rows below it."""
+    values = {cell for other in below if other.cells != row.cells for cell in other.cells}
+    return sum(cell in values for cell in _filled(row))
+
+
+def _usual_width(rows: Sequence[Row]) -> int:
+    widths = Counter(len(row.cells) for row in rows)
+    return max(widths, key=lambda width: (width > 1, widths[width], len(rows[-1].cells) == width))
+
+
+def _column(rows: Sequence[Row], position: int) -> list[str]:
+    return [cell for row in rows for cell in row.cells[position : position + 1] if cell]
+
+
+def _filled(row: Row) -> list[str]:
+    return [cell for cell in row.cells if cell]
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "0", text)
+
+
+def _doubt(grid: Grid, row: Row) -> UserError:
+    return grid.problem(
+        row.line,
+        f"{shown(row.cells)} could be column names or data. Say which: --header or --no-header.",
+    )

@@ -1,0 +1,225 @@
+"""Delimited text. Arrow parses the regular stretches of a file, and `csv` all the others."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import re
+import zlib
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute
+from pyarrow import csv as arrow_csv
+
+from bench.datasets.own.grid import HEAD_ROWS, Block, Grid, Row, check_size, tidy
+from bench.errors import UserError
+from bench.options import Reading
+
+UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+STRETCH = 1 << 21  # characters parsed at a time
+MAX_LINE = 1 << 24
+
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+_REMARK = re.compile(r"[\s\ufeff]*(#|%(?![0-9A-Fa-f]{2}))")  # %C3 starts an escaped id
+
+
+class Text(Grid):
+    unit = "line"
+
+    def __init__(self, path: Path, reading: Reading) -> None:
+        self.name, self._path, self._encoding = str(path), path, reading.encoding
+        self._skips_comments = reading.comments is not False
+        self._counts_comments = reading.comments is None
+        with closing(self._stretches()) as stretches:
+            lines = chain.from_iterable(map(_lines, stretches))
+            filled = (line for line in lines if line.strip() and not self._is_comment(line))
+            sample = list(islice(filled, HEAD_ROWS))
+        self._separator = _given(reading.separator) or self._likeliest_separator(sample)
+        with closing(self._stretches()) as stretches:
+            self._line = 1
+            rows = (row for text in stretches for row in self._rows(_lines(text), stretches))
+            self.head = [Row(line, tidy(cells)) for line, cells in islice(rows, HEAD_ROWS)]
+
+    def read(self, first_line: int, width: int, positions: Sequence[int]) -> Block:
+        self.comments, self._line, blocks = 0, 1, []
+        with closing(self._stretches()) as stretches:
+            for text in stretches:
+                while self._line < first_line and text:
+                    skipped, _, text = text.partition("\n")
+                    self._count_comment(skipped, width)
+                    self._line += 1
+                if text and (block := self._read_regular(text, width, positions)):
+                    self._line += len(block.lines)
+                else:
+                    rows = self._rows(_lines(text), stretches, width)
+                    block = self._gather(rows, width, positions)
+                blocks.append(block)
+        columns = {
+            at: pa.chunked_array(
+                [chunk for block in blocks for chunk in block.columns[at].chunks], pa.string()
+            )
+            for at in positions
+        }
+        return Block(np.concatenate([block.lines for block in blocks]), columns)
+
+    def _stretches(self) -> Generator[str, None, None]:
+        """The file's text in pieces that end where a line does, whichever line ends it has."""
+        lines = size = 0
+        packed = self._path.stat().st_size
+        unpack = UNPACKERS.get(self._path.suffix.lower(), lambda file: file)
+        try:
+            with (
+                self._path.open("rb") as raw,
+                io.TextIOWrapper(unpack(raw), self._encoding or "utf-8-sig") as file,
+            ):
+                while text := file.read(STRETCH):
+                    text += (rest := file.readline(MAX_LINE))
+                    if len(rest) == MAX_LINE:
+                        raise UserError(f"{self.name} has a line of over {MAX_LINE:,} characters.")
+                    lines, size = lines + text.count("\n"), size + len(text)
+                    # Halved, so that a file which only starts densely isn't refused on a guess.
+                    ahead = max(1, packed / raw.tell() / 2)
+                    check_size(self.name, rows=lines * ahead, size=size * ahead)
+                    yield text
+        except UnicodeError as error:
+            raise self._undecodable(error, lines) from None
+        except LookupError:
+            raise UserError(f"There is no text encoding called {self._encoding!r}.") from None
+        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            raise UserError(f"{self.name} is damaged or can't be read: {error}.") from None
+
+    def _undecodable(self, error: UnicodeError, lines: int) -> UserError:
+        before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+        near = lines + before.count(b"\n") + 1
+        return UserError(
+            f"{self.name} is not {self._encoding or 'UTF-8'} text, near line {near}. Save it as "
+            "UTF-8, or name its encoding, such as --encoding cp1252 or --encoding utf-16."
+        )
+
+    def _likeliest_separator(self, lines: list[str]) -> str:
+        """The one that gives the most lines the same number of columns."""
+        fits, widths = {}, {}
+        for separator in "\t;,| ":
+            found = Counter(len(_split(line, separator)) for line in lines)
+            del found[0], found[1]
+            widths[separator], fits[separator] = max(
+                found.items(), key=lambda item: item[::-1], default=(0, 0)
+            )
+        best, rival = sorted("\t;,|", key=fits.__getitem__, reverse=True)[:2]
+        mixed_blanks = best == "\t" and widths[" "] == widths[best] and fits[" "] > fits[best]
+        if mixed_blanks or not fits[best] or 2 * fits[best] < fits[" "]:
+            return " "
+        decimal = rival == "," and not any(re.search(r"\D,|,\D", line) for line in lines)
+        if best != "\t" and fits[best] == fits[rival] and not decimal:
+            raise UserError(
+                f"{self.name}: both '{best}' and '{rival}' could part the columns. "
+                f"Say which, such as --separator '{best}'."
+            )
+        return best
+
+    def _read_regular(self, text: str, width: int, positions: Sequence[int]) -> Block | None:
+        """The stretch, if each of its lines is a plain row: none blank, short or a comment."""
+        if '"' in text and (' "' in text or text.count('"') % 2):
+            return None
+        if self._separator == " " and ("\t" in text or "  " in text):
+            return None
+        cells = len(_split(text[: text.find("\n")], self._separator))
+        names = [str(at) for at in range(max(width, cells))]
+        wanted = [names[at] for at in sorted({0, *positions, *range(width, cells)})]
+        data = text.encode()
+        try:
+            table = arrow_csv.read_csv(
+                pa.BufferReader(data),
+                arrow_csv.ReadOptions(
+                    use_threads=False, block_size=len(data) + 1, column_names=names
+                ),
+                arrow_csv.ParseOptions(delimiter=self._separator, newlines_in_values=True),
+                arrow_csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types=dict.fromkeys(wanted, pa.string()),
+                    include_columns=wanted,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        ends = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+        if len(table) != ends + (not text.endswith("\n")):
+            return None
+        if any(compute.any(compute.not_equal(table[name], "")).as_py() for name in names[width:]):
+            return None
+        starts = compute.ascii_ltrim(table["0"], " \t#%")
+        odd = compute.or_(compute.not_equal(starts, table["0"]), compute.equal(starts, ""))
+        if compute.any(odd).as_py() or "\ufeff" in text:
+            return None
+        lines = np.arange(self._line, self._line + len(table), dtype=np.int32)
+        return Block(lines, {at: table[str(at)] for at in positions})
+
+    def _rows(self, lines: deque[str], stretches: Iterator[str], width: int = 0) -> Iterator[Row]:
+        """Uses up `lines`, and the next stretch too if a quoted value runs on into it."""
+
+        def following() -> Iterator[str]:
+            while True:
+                lines.extend(() if lines else _lines(next(stretches, "")))
+                if not lines:
+                    return
+                self._line += 1
+                yield lines.popleft()
+
+        while lines:
+            line, text = self._line, lines.popleft()
+            self._line += 1
+            if self._is_comment(text):
+                self._count_comment(text, width)
+                continue
+            cells = _split(text, self._separator)
+            if cells and cells[-1].endswith("\n"):
+                cells = self._finish_quoted(line, chain([text], following()))
+            if any(cells) and tidy(cells):
+                yield Row(line, cells)
+
+    def _finish_quoted(self, line: int, lines: Iterator[str]) -> list[str]:
+        with suppress(csv.Error):
+            return next(
+                csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
+            )
+        raise self.problem(line, 'a quote (") opens here and is not closed properly.')
+
+    def _is_comment(self, line: str) -> bool:
+        return self._skips_comments and _REMARK.match(line) is not None
+
+    def _count_comment(self, line: str, width: int) -> None:
+        if self._counts_comments and re.match(r"\s*[#%][^\s#%]", line):
+            self.comments += len(tidy(_split(line, self._separator))) == width
+
+
+def _given(separator: str | None) -> str | None:
+    if separator is None:
+        return None
+    character = _SEPARATORS.get(separator.lower(), separator)
+    if len(character) != 1 or not character.isascii() or character in '"\r\n\0':
+        raise UserError(f"--separator takes one character, tab or space, not {separator!r}.")
+    return character
+
+
+def _lines(text: str) -> deque[str]:
+    return deque(io.StringIO(text))
+
+
+def _split(line: str, separator: str) -> list[str]:
+    """One line's cells. The last ends in a line break if its quote is still open."""
+    line = line.removesuffix("\n")
+    if separator == " ":
+        line = line.replace("\t", " ").strip(" ")
+    if '"' in line:
+        with suppress(csv.Error):
+            return next(csv.reader([f"{line}\n"], delimiter=separator, skipinitialspace=True))
+    cells = line.split(separator)
+    return [cell for cell in cells if cell] if separator == " " else cells

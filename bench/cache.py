@@ -1,12 +1,15 @@
 """Derived arrays on disk: computed once, memory-mapped by every process, limited in size."""
 
 import logging
+import math
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from filelock import FileLock
@@ -17,6 +20,28 @@ from bench.errors import UserError
 Arrays = dict[str, np.ndarray]
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """An array too large for memory, which `rows` makes a block at a time."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    rows: Callable[[], Iterable[np.ndarray]]
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    def write(self, file: BinaryIO) -> None:
+        # Not through a map, whose pages would all count as resident.
+        for block in self.rows():
+            file.write(np.ascontiguousarray(block, self.dtype).data)
+        file.flush()
+
+
+Computed = Mapping[str, np.ndarray | Blocks]
 
 
 def cache_folder() -> Path:
@@ -32,7 +57,7 @@ def size_limit() -> float:
         raise UserError(f"BENCH_CACHE_GB must be a number, not {text!r}.") from None
 
 
-def cached(key: str, compute: Callable[[], Mapping[str, np.ndarray]]) -> Arrays:
+def cached(key: str, compute: Callable[[], Computed]) -> Arrays:
     """The arrays stored under `key`, which must cover everything that decides them.
 
     Processes that ask at once wait for the first. A cache that can't be written only costs time.
@@ -45,18 +70,38 @@ def cached(key: str, compute: Callable[[], Mapping[str, np.ndarray]]) -> Arrays:
         lock.acquire()
     except OSError as error:
         log.warning("Working without the cache in %s: %s", root, error.strerror)
-        return dict(compute())
+        return _uncached(compute())
     try:
         if (found := _open(entry)) is not None:
             return found
-        arrays = dict(compute())
+        arrays = compute()
         try:
             _store(entry, arrays)
         except OSError as error:
             log.warning("Could not add to the cache in %s: %s", root, error)
-        return _open(entry) or arrays
+        return _open(entry) or _uncached(arrays)
     finally:
         lock.release()
+
+
+def _uncached(arrays: Computed) -> Arrays:
+    return {
+        name: _spilled(array) if isinstance(array, Blocks) else array
+        for name, array in arrays.items()
+    }
+
+
+def _spilled(array: Blocks) -> np.ndarray:
+    """The array in a nameless file, which lasts as long as its map."""
+    try:
+        with tempfile.TemporaryFile() as file:
+            array.write(file)
+            return np.asarray(np.memmap(file, array.dtype, "c", shape=array.shape))
+    except OSError as error:
+        raise UserError(
+            f"Neither the cache nor {tempfile.gettempdir()} can take {array.nbytes / 1e9:.1f} GB: "
+            f"{error.strerror}. See BENCH_CACHE and BENCH_CACHE_GB."
+        ) from error
 
 
 def _open(entry: Path) -> Arrays | None:
@@ -80,7 +125,7 @@ def _stamp(path: Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
-def _store(entry: Path, arrays: Arrays) -> None:
+def _store(entry: Path, arrays: Computed) -> None:
     shutil.rmtree(entry, ignore_errors=True)
     room = size_limit() - sum(array.nbytes for array in arrays.values())
     if room < 0:
@@ -89,10 +134,20 @@ def _store(entry: Path, arrays: Arrays) -> None:
     with tempfile.TemporaryDirectory(dir=entry.parent, ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch)
         for name, array in arrays.items():
-            np.save(folder / f"{name}.npy", array, allow_pickle=False)
+            _save(folder / f"{name}.npy", array)
         stamps = [f"{name}\t{_stamp(folder / f'{name}.npy')}" for name in arrays]
         (folder / "contents").write_text("\n".join(stamps))
         folder.rename(entry)
+
+
+def _save(path: Path, array: np.ndarray | Blocks) -> None:
+    if not isinstance(array, Blocks):
+        np.save(path, array, allow_pickle=False)
+        return
+    header = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        array.write(file)
 
 
 def _evict(root: Path, room: float) -> None:

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import xxhash
 
-from bench.cache import Arrays, cached
+from bench.cache import Arrays, Blocks, Computed, cached
 from bench.errors import UserError
 from bench.provenance import source_fingerprint
 from bench.storage import digest
@@ -30,7 +30,7 @@ def cached_dataset(files: Sequence[Path], settings: Any, read: Callable[[], Data
     contents = _contents(files)
     fresh = False
 
-    def compute() -> Arrays:
+    def compute() -> Computed:
         nonlocal fresh
         fresh = True
         with _listening() as notices:
@@ -80,11 +80,11 @@ def _listening() -> Iterator[list[tuple[int, str]]]:
         package.removeHandler(listener)
 
 
-def _flatten(dataset: Dataset, prefix: str = "") -> Arrays:
-    arrays: Arrays = {}
+def _flatten(dataset: Dataset, prefix: str = "") -> dict[str, np.ndarray | Blocks]:
+    arrays: dict[str, np.ndarray | Blocks] = {}
     plain: dict[str, Any] = {}
     for name, value in vars(dataset).items():
-        if isinstance(value, np.ndarray):
+        if isinstance(value, np.ndarray | Blocks):
             arrays[prefix + name] = value
         elif isinstance(value, pd.Index):
             arrays[prefix + name] = _flatten_ids(value)

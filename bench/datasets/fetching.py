@@ -3,9 +3,10 @@
 import hashlib
 import logging
 import os
+import pickle
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 # What readers raise for a file that isn't what they expect.
 _UNREADABLE = (
     OSError, EOFError, ValueError, LookupError, RuntimeError, OverflowError,
-    TarError, zipfile.BadZipFile, zlib.error,
+    pickle.UnpicklingError, TarError, zipfile.BadZipFile, zlib.error,
 )  # fmt: skip
 
 
@@ -89,39 +90,56 @@ def find(folder: Path, name: str) -> Path | None:
     return next((path for path in (folder / name, folder / f"{name}.gz") if path.is_file()), None)
 
 
+def check_counts(
+    dataset: str, source: Path, found: Mapping[str, int], published: Mapping[str, int]
+) -> None:
+    """Stands in for a checksum where upstream gives none."""
+    for what, count in published.items():
+        if found.get(what, 0) != count:
+            folder = source if source.is_dir() else source.parent
+            raise UserError(
+                f"{source} is not the published {dataset}: it has {found.get(what, 0):,} {what}, "
+                f"not {count:,}. Replace it, or use {dataset}@{folder} to read it as it is."
+            )
+
+
 @contextmanager
-def reading_errors(path: Path) -> Iterator[None]:
+def reading_errors(path: Path, advice: str = "") -> Iterator[None]:
     """Names the file that a reader could not make sense of."""
     try:
         yield
     except _UNREADABLE as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise UserError(f"{path} is damaged, or not laid out as expected: {cause}") from error
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        message = f"{path} is damaged, or not laid out as expected: {cause}. {advice}"
+        raise UserError(message.rstrip()) from error
 
 
 def _download(dataset: str, remote: Remote, still_needed: Sequence[Remote]) -> None:
-    import pooch
-    from requests import RequestException
-
     path = downloads(dataset) / remote.name
     damaged = f"{path} is damaged. " if path.exists() else ""
+
+    def failure(cause: object) -> UserError:
+        files = "".join(f"\n  {needed.name}  from  {needed.url}" for needed in still_needed)
+        return UserError(
+            f"{damaged}Could not download {remote.name}: {cause}. "
+            f"Put these in {path.parent} or in $BENCH_DATA/{dataset}:{files}"
+        )
+
+    if os.environ.get("BENCH_OFFLINE", "") not in ("", "0"):
+        raise failure("BENCH_OFFLINE is set")
+    import pooch
+    import requests
+
     log.warning("%sDownloading %s", damaged, remote.url)
-    # Harvard's Dataverse turns away the default agent of requests.
     download = pooch.HTTPDownloader(chunk_size=1 << 20, headers={"User-Agent": "linkpred-bench"})
     try:
         with replacing(path) as scratch:
             download(remote.url, scratch, None)
             if not remote.is_at(scratch):
-                raise ValueError("what arrived is damaged, or is not the published file")
-    except (OSError, ValueError) as error:
-        if not isinstance(error, RequestException):
-            cause = str(error)
-        elif error.response is not None:
-            cause = f"the server answered {error.response.status_code}"
-        else:
-            cause = "the connection failed"
-        files = "".join(f"\n  {needed.name}  from  {needed.url}" for needed in still_needed)
-        raise UserError(
-            f"{damaged}Could not download {remote.name}: {cause}. "
-            f"Put these in {path.parent} or in $BENCH_DATA/{dataset}:{files}"
-        ) from error
+                raise failure("what arrived is damaged, or is not the published file")
+    except requests.HTTPError as error:
+        raise failure(f"the server answered {error.response.status_code}") from error
+    except requests.RequestException as error:
+        raise failure(f"the connection failed ({type(error).__name__})") from error
+    except OSError as error:
+        raise failure(error) from error

@@ -14,9 +14,11 @@ from bench.tasks.dataset import PART_NAMES, TEST, TRAIN, VALID, Dataset
 from bench.tasks.examples import Examples
 from bench.tasks.graphs import graph_of
 from bench.tasks.keys import take
+from bench.tasks.negatives import HARD_PER_LINK
 from bench.tasks.splitting import Parts, split
 from bench.tasks.task import Schema, Split, Task
 
+SPLITS = (TRAIN, VALID, TEST)
 REDRAWS = 30  # of a small dataset's split, until each part has something to tell apart
 SMALL = 100_000  # links
 
@@ -48,9 +50,9 @@ def build_task(dataset: Dataset, protocol: Protocol, seed: int) -> Task:
         num_features=_num_features(dataset),
         inductive=other is not None or choices.split_by == "node",
     )
-    record = _record(dataset, choices, examples.parts, splits)
-    ordered = (splits[TRAIN], splits[VALID], splits[TEST])
-    return Task(dataset.name, schema, record, *ordered, dataset.params, examples.kind)
+    train, valid, test = (splits[part] for part in SPLITS)
+    record = _record(examples, splits)
+    return Task(dataset.name, schema, record, train, valid, test, dataset.params, examples.kind)
 
 
 def _sound_parts(dataset: Dataset, choices: Choices, wanted: tuple[int, ...], seed: int) -> Parts:
@@ -143,23 +145,24 @@ def _num_node_types(dataset: Dataset) -> int:
     return max(len(dataset.node_type_names), int(dataset.node_type.max()) + 1)
 
 
-def _record(
-    dataset: Dataset, choices: Choices, parts: Parts, splits: dict[int, Split]
-) -> dict[str, Any]:
+def _record(examples: Examples, splits: dict[int, Split]) -> dict[str, Any]:
     """Every choice, as JSON values."""
-    other = dataset.test_dataset
-    sampled = {
-        name: "all" if limit is None else len(splits[part].links)
-        for part, (name, limit) in enumerate(
-            zip(("train_links", "valid_links", "test_links"), choices.limits, strict=True)
-        )
-    }
-    return {
-        **asdict(choices),
-        **sampled,
+    dataset, choices = examples.dataset, examples.choices
+    record = asdict(choices)
+    for part, name in enumerate(("train_links", "valid_links", "test_links")):
+        links, limit = splits[part].links, choices.limits[part]
+        slack = 0 if links.groups is None else HARD_PER_LINK  # groups come whole
+        record[name] = len(links) if limit and len(links) + slack >= limit else "all"
+
+    supplied = set(examples.parts.non_link.tolist() if choices.negatives == "given" else SPLITS)
+    if (other := dataset.test_dataset) is not None and choices.negatives == "given":
+        supplied = supplied - {TEST} if other.non_links is None else supplied | {TEST}
+    return record | {
         "targets": None if choices.targets == dataset.relation_names else list(choices.targets),
         "split": None if choices.split_by == "given" else choices.split,
-        "valid_from_train": parts.valid_from_train,
+        "valid_from_train": examples.parts.valid_from_train,
+        "uniform_for": [PART_NAMES[part] for part in SPLITS if part not in supplied],
+        "two_sided": examples.two_sided,
         "test_graph": None if other is None else other.name,
         "published": dataset.published,
         "leaky": choices.hide == "none",

@@ -32,7 +32,7 @@ class Choices:
     train_links: int | None  # None for all of them
     valid_links: int | None
     test_links: int | None
-    even_classes: bool  # a sample takes each class in turn
+    balance: bool  # a sample takes each class in turn
 
     @property
     def existence(self) -> bool:
@@ -113,7 +113,7 @@ def resolve(dataset: Dataset, protocol: Protocol) -> Choices:
         train_links=train_links,
         valid_links=valid_links,
         test_links=test_links,
-        even_classes=not existence and (one_vs_rest is not None or bool(asked.get("even_classes"))),
+        balance=not existence and (one_vs_rest is not None or bool(asked.get("balance"))),
     )
 
 
@@ -195,7 +195,10 @@ def _split_by(dataset: Dataset, protocol: Protocol) -> str:
 
 
 def _negatives(dataset: Dataset, asked: Any, split_by: str) -> str:
-    supplied = dataset.non_links is not None and len(dataset.non_links) > 0
+    supplied = any(
+        data is not None and data.non_links is not None and len(data.non_links) > 0
+        for data in (dataset, dataset.test_dataset)
+    )
     if asked == "given" and not supplied:
         raise UserError(f"{dataset.name} supplies no negatives. Use --negatives uniform.")
     # Negatives made only for the data's own held-out links are too few for another split.

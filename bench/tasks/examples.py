@@ -21,7 +21,7 @@ class Examples:
     def __init__(self, dataset: Dataset, choices: Choices, parts: Parts, seed: int) -> None:
         self.dataset, self.choices, self.parts, self.seed = dataset, choices, parts, seed
         self.target = choices.is_target(dataset)
-        self.kind = node_kinds(dataset, choices)
+        self.kind, self.two_sided = node_kinds(dataset, choices)
         self.label_of = choices.label_of(dataset)
         self.any_directed = dataset.directed[np.isin(dataset.relation_names, choices.targets)].any()
 
@@ -52,7 +52,7 @@ class Examples:
             as_chosen = triple_keys(self.dataset, self._pairs(rows), chosen)
             known = link_keys(self.dataset, relations == self.label_of.argmax(), by_triple=True)
             rows = rows[(relations[rows] == chosen) | ~among(as_chosen, known)]
-        if self.choices.even_classes:
+        if self.choices.balance:
             rows = self._shuffled(rows, None)
             labels = self.label_of[relations[rows]]
             turn = pd.Series(labels).groupby(labels).cumcount().to_numpy()
@@ -77,10 +77,11 @@ class Examples:
 
     def _also_true(self, pairs: np.ndarray, labels: np.ndarray) -> np.ndarray | None:
         """Each pair's other classes, in any split."""
-        keys = pair_keys(self.dataset.pairs)
-        rows = np.flatnonzero(self.target & among(keys, pair_keys(pairs)))
+        keys = link_keys(self.dataset, self.target, by_triple=False)
+        beside = among(keys, pair_keys(pairs))
         asked = pd.DataFrame({"key": pair_keys(pairs), "example": np.arange(len(pairs))})
-        met = asked.merge(pd.DataFrame({"key": keys[rows], "row": rows}))
+        known = pd.DataFrame({"key": keys[beside], "row": np.flatnonzero(self.target)[beside]})
+        met = asked.merge(known)
         example, row = met["example"].to_numpy(), met["row"].to_numpy()
         relation = self.dataset.relations[row]
         same_way = self.dataset.pairs[row, 0] == pairs[example, 0]
@@ -138,7 +139,9 @@ class Examples:
     def _too_few_non_links(self, split: int, needed: int, found: int) -> UserError:
         links = take(self.dataset.pairs, self.target)
         free = count_non_links(self._known(), self.kind, links)
-        of_kind = " between the right kinds of node" if self.kind.max() > 0 else ""
+        of_kind = " between the right types of node" if self.kind.max() > 0 else ""
+        if self.two_sided:
+            of_kind = " between its two columns, which share no node,"
         hard = self.choices.negatives == "hard"
         advice = "--negatives uniform" if hard else "fewer --train-links and --test-links"
         return UserError(

@@ -11,29 +11,24 @@ from bench.tasks.splitting import supplied_negatives
 NO_KIND = -1
 
 
-def columns(num_nodes: int, *tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Marks the nodes that occur first in a pair, and those that occur second."""
-    first, second = np.zeros((2, num_nodes), bool)
-    for pairs in tables:
-        first[pairs[:, 0]] = second[pairs[:, 1]] = True
-    return first, second
+def node_kinds(dataset: Dataset, choices: Choices) -> tuple[np.ndarray, bool]:
+    """A number for each node's type and side, and whether there are sides.
 
-
-def node_kinds(dataset: Dataset, choices: Choices) -> np.ndarray:
-    """A number for each node's type and, if the two columns share no node, for its side.
-
-    A node in no target link has NO_KIND: as a negative it would be trivially easy.
+    There are if the two columns share no node. A node in no target link has NO_KIND: as a
+    negative it would be trivially easy.
     """
     target = choices.is_target(dataset)
     links = take(dataset.pairs, slice(None) if target.all() else target)
-    first, second = columns(dataset.num_nodes, links, supplied_negatives(dataset, choices))
+    first, second = np.zeros((2, dataset.num_nodes), bool)
+    for pairs in (links, supplied_negatives(dataset, choices)):
+        first[pairs[:, 0]] = second[pairs[:, 1]] = True
     kind = np.zeros(dataset.num_nodes, np.int32)
     if dataset.node_type is not None:
         kind += dataset.node_type
-    if not (first & second).any():
+    if two_sided := not (first & second).any():
         kind[second] += kind.max(initial=0) + 1
     kind[~(first | second)] = NO_KIND
-    return kind
+    return kind, two_sided
 
 
 def orient(pairs: np.ndarray, free: np.ndarray, kind: np.ndarray | None, seed: int) -> np.ndarray:

@@ -54,25 +54,22 @@ class Sampler:
     ) -> tuple[np.ndarray, np.ndarray]:
         """`per_link` negatives for each of the first `count` links, and the link each is like.
 
-        There are fewer if the graph runs out of non-links. Batches are the same whatever the
-        count, which makes a smaller draw the beginning of a larger one.
+        Only hard negatives come several to a link. There are fewer if the graph runs out of
+        non-links. Batches are the same whatever the count, so a smaller draw begins a larger one.
         """
-        found, taken, start, total = [], self.taken, 0, 0
-        while total < count * per_link and start < len(links):
+        hard = self.way == "hard"
+        found, taken, start = [], self.taken, 0
+        while start < count:
             end = min(2 * start + FIRST_BATCH, len(links))
             batch = _Batch(self, links[:end], np.arange(start, end).repeat(per_link), split, taken)
             found.append(batch.fill(graph))
-            if self.way != "hard":
-                taken = np.sort(np.concatenate(batch.taken))
-            start, total = end, total + len(found[-1][0])
-            if len(batch.open):
-                break
-        pairs, like = (
-            np.concatenate(part)[: count * per_link] for part in zip(*found, strict=True)
-        )
-        if self.way != "hard":
-            self.taken = np.sort(np.r_[self.taken, pair_keys(pairs)])
-        return pairs, like
+            taken = taken if hard else np.sort(np.concatenate(batch.taken))
+            start = count if len(batch.open) else end
+        pairs, like = (np.concatenate(column) for column in zip(*found, strict=True))
+        if hard:
+            return pairs[like < count], like[like < count]
+        self.taken = np.sort(np.r_[self.taken, pair_keys(pairs[:count])])
+        return pairs[:count], like[:count]
 
 
 class _Batch:
@@ -117,7 +114,7 @@ class _Batch:
             self.open = np.delete(self.open, good)
 
     def _accept(self, pairs: np.ndarray, like: np.ndarray) -> np.ndarray:
-        """The rows that are new non-links, which are from now on taken."""
+        """The rows that are new non-links, as many as there are slots, which are now taken."""
         keys = tokens = pair_keys(pairs)
         sound = pairs[:, 0] != pairs[:, 1]
         if self.hard:
@@ -130,6 +127,8 @@ class _Batch:
         rows = rows[~among_sorted(keys[rows], self.sampler.known)]
         for taken in self.taken:
             rows = rows[~among_sorted(tokens[rows], taken)]
+        if len(rows) > len(self.open):
+            rows = rows[np.sort(self.rng.permutation(len(rows))[: len(self.open)])]
         if len(rows):
             self.taken.append(tokens[rows])
         return rows
@@ -177,8 +176,8 @@ class _Batch:
             first, second = (pools.of(kind) for kind in ends[link])
             if len(self.open) and len(first) * len(second) <= crowded:
                 pairs = np.column_stack([first.repeat(len(second)), np.tile(second, len(first))])
-                pairs = take(pairs, self.rng.permutation(len(pairs)))
-                free = np.sort(self._accept(pairs, np.full(len(pairs), link)))[: len(self.open)]
+                pairs = take(pairs, self.rng.permutation(len(pairs)))  # either way round
+                free = self.rng.permutation(self._accept(pairs, np.full(len(pairs), link)))
                 filled, self.open = np.split(self.open, [len(free)])
                 self.pairs[filled], self.like[filled] = pairs[free], link
 

@@ -11,21 +11,19 @@ _HIDDEN = {
     "triple": "only the triple hidden",
     "none": "nothing hidden, so each link is in its own input",
 }
-_NEGATIVES = {"degree": "degree-matched"}
 
 
 def describe(protocol: Mapping[str, Any]) -> str:
     """One line to print beside a score, with any warning first."""
     get = protocol.get
     warnings = [LEAKY] * bool(get("leaky")) + [NOT_PUBLISHED] * (not get("published", True))
-    negatives = get("negatives")
     phrases = [
         _task(protocol),
         _split(protocol),
         get("valid_from_train") and "validation links borrowed from training",
         get("test_graph") and f"tested on the graph {get('test_graph')}",
         _HIDDEN.get(get("hide", "")),
-        negatives and f"{_NEGATIVES.get(negatives, negatives)} negatives",
+        _negatives(protocol),
         get("inject_negatives") and "training negatives injected",
         get("use_valid_edges") and "validation edges used for the test",
         _sampled(protocol),
@@ -51,9 +49,18 @@ def _split(protocol: Mapping[str, Any]) -> str:
     return f"{protocol.get('split')} split by {unit}"
 
 
+def _negatives(protocol: Mapping[str, Any]) -> str:
+    if not (way := protocol.get("negatives")):
+        return ""
+    text = f"{'degree-matched' if way == 'degree' else way} negatives"
+    if lacking := protocol.get("uniform_for"):
+        return f"{text} (uniform for {' and '.join(lacking)})"
+    return f"{text} between the two sides" if protocol.get("two_sided") and way != "given" else text
+
+
 def _sampled(protocol: Mapping[str, Any]) -> str:
     counts = [protocol.get(f"{part}_links", "all") for part in ("train", "valid", "test")]
     if set(counts) == {"all"}:
         return ""
     sizes = " / ".join(count if count == "all" else f"{count:,}" for count in counts)
-    return f"{sizes} links{', classes evenly' if protocol.get('even_classes') else ''}"
+    return f"{sizes} links{', classes evenly' if protocol.get('balance') else ''}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.linalg import orthogonal_procrustes
 
 from bench.errors import Diverged
 from bench.graph import Graph, Query
@@ -51,7 +52,8 @@ class DeepWalk(Model):
     def fit(self, train: Sequence[Examples]) -> Iterator[None]:
         graph, pairs, labels = _held_out(train)
         self.first_stage = self.skip_gram(graph, self.walks - self.walks // 2)
-        features = self._features(_embedding(self.first_stage, graph), pairs)
+        self.learnt_from = _embedding(self.first_stage, graph)
+        features = self._features(self.learnt_from, pairs)
         self.classifier = Logistic.fit(features, labels, len(self.context.schema.classes), self.l2)
         self.embedding, self.embedded = np.zeros((0, self.hidden), np.float32), ""
         yield
@@ -61,7 +63,12 @@ class DeepWalk(Model):
         if graph.fingerprint != self.embedded:
             with timed("train"):
                 layers = self.skip_gram(graph, self.walks // 2, self.first_stage)
-            self.embedding, self.embedded = _embedding(layers, graph), graph.fingerprint
+            # Further training may turn the space, so turn it back to where the classifier learnt.
+            moved, known = _embedding(layers, graph), min(graph.num_nodes, len(self.learnt_from))
+            self.embedding = (
+                moved @ orthogonal_procrustes(moved[:known], self.learnt_from[:known])[0]
+            )
+            self.embedded = graph.fingerprint
 
         def classify(rows: slice) -> np.ndarray:
             return self.classifier.predict(self._features(self.embedding, inputs.pairs[rows]))
@@ -71,14 +78,15 @@ class DeepWalk(Model):
     def state(self) -> State:
         return self.classifier._asdict() | {
             "first_stage": self.first_stage,
+            "learnt_from": self.learnt_from,
             "embedding": self.embedding,
             "embedded": np.frombuffer(self.embedded.encode(), np.uint8),
         }
 
     def restore(self, state: State) -> None:
         self.classifier = Logistic(state["weights"], state["bias"])
-        self.first_stage, self.embedding = state["first_stage"], state["embedding"]
-        self.embedded = state["embedded"].tobytes().decode()
+        self.first_stage, self.learnt_from = state["first_stage"], state["learnt_from"]
+        self.embedding, self.embedded = state["embedding"], state["embedded"].tobytes().decode()
 
     def skip_gram(self, graph: Graph, walks: int, start: np.ndarray | None = None) -> np.ndarray:
         """The input and output layers [2, nodes, hidden] after `walks` walks from each node."""
@@ -117,10 +125,12 @@ class DeepWalk(Model):
         first, second = embedding[pairs[:, 0]], embedding[pairs[:, 1]]
         product = first * second
         # The cosine is the product's sum, but as a column of its own it is shrunk far less.
-        columns = [product, 3 * product.sum(1, keepdims=True)]
-        if not self.context.schema.existence:
-            columns += [first, second]  # a class may depend on which end is which
-        return np.hstack(columns)
+        cosine = 3 * product.sum(1, keepdims=True)
+        ends = [np.column_stack([end, ~end.any(1)]) for end in (first, second)]
+        # A class may depend on which end is which.
+        return np.hstack(
+            [product, cosine, *([sum(ends)] if self.context.schema.existence else ends)]
+        )
 
 
 class Node2vec(DeepWalk):

@@ -38,7 +38,7 @@ class RelationProfile(Model):
 
     lr: float = parameter(0.1, "The share of each tree's correction that is applied.", 0, 1)
     epochs: int = parameter(10, "Rounds of 20 trees; the best one is kept.", low=1)
-    leaves: int = parameter(64, "The most leaves in a tree.", low=2, high=4096)
+    leaves: int = parameter(16, "The most leaves in a tree.", low=2, high=4096)
     l2: float = parameter(1.0, "How strongly a leaf's values shrink toward zero.", low=1e-6)
 
     folds = 0

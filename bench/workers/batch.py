@@ -1,9 +1,8 @@
 """Runs a batch of jobs, except those whose records are stored already."""
 
 import logging
+import math
 from collections.abc import Callable, Container, Iterable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import replace
 
 from bench.errors import UserError
 from bench.experiment import Job, Listener, run_key
@@ -32,7 +31,7 @@ def run_all(
     the positions in `keep_state` are trained even if stored, and return what the model learnt.
     """
     outcomes: dict[int, Outcome] = {}
-    running: dict[Future[Outcome], int] = {}
+    positions: dict[Order, int] = {}
     reused = 0
 
     with progress_bar(title, total) as advance:
@@ -43,12 +42,11 @@ def run_all(
             outcomes[position] = outcome
             advance()
 
-        def collect(leaving: int) -> None:
-            while len(running) > leaving:
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    if (outcome := future.result()).run:
-                        records.save(outcome.run)
-                    finish(running.pop(future), outcome)
+        def collect() -> None:
+            for order, outcome in sorted(pool.finished(), key=lambda ended: not ended[1].run):
+                if outcome.run:
+                    records.save(outcome.run)
+                finish(positions.pop(order), outcome)
 
         for position, (task, unplaced) in enumerate(work):
             job = pool.place(unplaced)
@@ -61,12 +59,19 @@ def run_all(
                 reused += 1
                 finish(position, Outcome(stored))
                 continue
-            order = Order(job, keep_state=position in keep_state)
+            while not pool.free:
+                collect()
+            order = Order(
+                job,
+                _showing_epochs(job, advance) if pool.in_process else None,
+                keep_state_above=-math.inf if position in keep_state else math.inf,
+            )
+            positions[order] = position
+            pool.submit(task, order)
             if pool.in_process:
-                order = replace(order, listener=_showing_epochs(job, advance))
-            running[pool.submit(task, order)] = position
-            collect(leaving=pool.size - 1)
-        collect(leaving=0)
+                collect()
+        while pool.busy:
+            collect()
 
     if reused:
         log.info("Reused %d of %d runs from %s.", reused, len(outcomes), records.folder)

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tabulate import tabulate
 
+from bench import metrics
 from bench.datasets import load_dataset
-from bench.errors import UserError
+from bench.errors import UserError, unknown
 from bench.experiment import Job, resolve
 from bench.models.base import Context, State
 from bench.options import Options
@@ -87,18 +89,15 @@ class RunResult:
 
     def scores_text(self) -> str:
         """The table of scores, with the protocol that they hold under."""
-        names = list(self.valid | self.test)
+        columns = [(self.valid, self.spread("valid")), (self.test, self.spread("test"))]
         rows = [
-            [label, *(_cell(means.get(name), self.spread(split).get(name)) for name in names)]
-            for label, split, means in (
-                ("validation", "valid", self.valid),
-                ("test", "test", self.test),
-            )
+            [name, *(_cell(means.get(name), spread.get(name)) for means, spread in columns)]
+            for name in self.valid | self.test
         ]
         links = self.runs[0].links
         return "\n".join(
             [
-                tabulate(rows, ["", *names], disable_numparse=True),
+                tabulate(rows, ["", "validation", "test"], disable_numparse=True),
                 "",
                 f"Protocol:   {describe(self.runs[0].protocol)}",
                 "Links:      {train:,} training, {valid:,} validation, {test:,} test".format(
@@ -155,6 +154,7 @@ def run(
         data = load_dataset(dataset, chosen.reading)
         first = build_task(data, chosen.protocol, seeding.seed)
         resolve(first, jobs[0])
+        check_metric(first, metric)
         work = (
             (first if job is jobs[0] else build_task(data, chosen.protocol, job.seed), job)
             for job in jobs
@@ -178,6 +178,16 @@ def check_destinations(out: str | Path, save: str | Path | None) -> None:
             tempfile.TemporaryFile(dir=nearest).close()
         except OSError as error:
             raise UserError(f"Cannot write to {folder}: {error.strerror}.") from error
+
+
+def check_metric(task: Task, metric: str) -> None:
+    """Refuses a metric that the task's validation links don't have."""
+    links = task.valid.links
+    scores = np.zeros(
+        len(links) if task.schema.existence else (len(links), len(task.schema.classes))
+    )
+    if metric not in (defined := metrics.evaluate(scores, links, threshold=0.0)):
+        raise unknown("metric", metric, defined)
 
 
 def save_trained(path: str | Path, dataset: Dataset, task: Task, run: Run, state: State) -> None:

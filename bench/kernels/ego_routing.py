@@ -1,0 +1,132 @@
+"""Works out which messages in a set of ego graphs can reach a readout, and lays them out."""
+
+import numpy as np
+
+from bench.kernels.compiling import kernel
+
+Array = np.ndarray
+
+
+@kernel
+def shared_rows(node_ptr: Array, nodes: Array, routes: Array, place: Array) -> Array:
+    """Flags the rows of senders whose node is also in a receiver's ego graph."""
+    shared = np.zeros(len(nodes), np.bool_)
+    for route in range(len(routes)):
+        sender, receiver = routes[route, 0], routes[route, 1]
+        _mark(node_ptr, nodes, receiver, place, 1)
+        for row in range(node_ptr[sender], node_ptr[sender + 1]):
+            shared[row] |= place[np.uint32(nodes[row])] > 0
+        _mark(node_ptr, nodes, receiver, place, 0)
+    return shared
+
+
+@kernel
+def _mark(node_ptr: Array, nodes: Array, ego: int, place: Array, on: int) -> None:
+    for row in range(node_ptr[ego], node_ptr[ego + 1]):
+        place[np.uint32(nodes[row])] = (row + 1) * on
+
+
+@kernel
+def schedule(node_ptr: Array, ptr: Array, source: Array, wanted: Array, hops: int) -> Array:
+    """For each row, bit k is set if it is a destination in step k, and a wanted row needs that."""
+    steps = np.zeros(len(wanted), np.uint8)
+    needed = np.zeros(len(wanted), np.uint8)  # bit k: the row's state after step k is read
+    for ego in range(len(node_ptr) - 1):
+        rows = range(node_ptr[ego], node_ptr[ego + 1])
+        for row in rows:
+            needed[row] = 255 * wanted[row]
+            steps[node_ptr[ego]] |= wanted[row]
+        if steps[node_ptr[ego]] == 0:
+            continue
+        for k in range(1, hops + 1):
+            for row in rows:
+                if steps[row] >> (k - 1) & 1:
+                    for edge in range(ptr[row], ptr[row + 1]):
+                        steps[source[edge]] |= 1 << k
+        for k in range(hops, 0, -1):
+            for row in rows:
+                if steps[row] >> (k - 1) & 1:
+                    for edge in range(ptr[row], ptr[row + 1]):
+                        if needed[source[edge]] >> k & 1:
+                            needed[row] |= (1 << k) - 1
+                            break
+        for row in rows:
+            steps[row] &= needed[row]
+    return steps
+
+
+@kernel
+def step(
+    ptr: Array, source: Array, steps: Array, k: int, state: Array, offset: int
+) -> tuple[Array, Array, Array]:
+    """Step k's destinations, and their edges from each source's `state` less `offset`."""
+    counts = np.zeros(len(steps), np.uint32)
+    for row in range(len(steps)):
+        if steps[row] >> (k - 1) & 1:
+            for edge in range(ptr[row], ptr[row + 1]):
+                counts[source[edge]] += 1
+
+    # Edges to any other row all go to one spare slot, which spares the last loop a branch.
+    destinations, to_ptr = np.empty(len(steps), np.uint32), np.zeros(len(steps) + 1, np.uint32)
+    kept = 0
+    for row in range(len(steps)):
+        destinations[kept], to_ptr[kept + 1] = row, to_ptr[kept] + counts[row]
+        counts[row] = to_ptr[kept]
+        kept += steps[row] >> k & 1
+    spare = to_ptr[kept]
+    to_source = np.empty(spare + 1, np.uint32)
+    for row in range(len(steps)):
+        if steps[row] >> (k - 1) & 1:
+            for edge in range(ptr[row], ptr[row + 1]):
+                other = source[edge]
+                live = steps[other] >> k & 1
+                to_source[counts[other] if live else spare] = state[row] - offset
+                counts[other] += live
+    return destinations[:kept], to_ptr[: kept + 1], to_source[:spare]
+
+
+@kernel
+def by_hop(
+    node_ptr: Array,
+    nodes: Array,
+    hop: Array,
+    ptr: Array,
+    source: Array,
+    routes: Array,
+    hops: int,
+    place: Array,
+) -> tuple[Array, Array, Array, Array, Array]:
+    """The receivers' ego graphs as one graph, ordered by hop.
+
+    Returns where each hop starts, each node's row, its row at the sender or -1, and the edges.
+    """
+    starts, edge_starts = np.zeros(hops + 2, np.int64), np.zeros(hops + 2, np.int64)
+    for receiver in routes[:, 1]:
+        for row in range(node_ptr[receiver], node_ptr[receiver + 1]):
+            starts[hop[row] + 1] += 1
+            edge_starts[hop[row] + 1] += ptr[row + 1] - ptr[row]
+    for h in range(hops + 1):
+        starts[h + 1] += starts[h]
+        edge_starts[h + 1] += edge_starts[h]
+
+    own, sent = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.int32)
+    to_ptr, to_source = np.zeros(starts[hops] + 1, np.uint32), np.empty(edge_starts[-1], np.uint32)
+    moved, free = np.empty(starts[-1], np.uint32), starts.copy()
+    for route in range(len(routes)):
+        sender, receiver = routes[route, 0], routes[route, 1]
+        first, stop = node_ptr[receiver], node_ptr[receiver + 1]
+        _mark(node_ptr, nodes, sender, place, 1)
+        for row in range(first, stop):
+            new = moved[row - first] = free[hop[row]]
+            own[new], sent[new] = row, place[np.uint32(nodes[row])] - 1
+            free[hop[row]] += 1
+        _mark(node_ptr, nodes, sender, place, 0)
+        for row in range(first, stop):
+            if hop[row] == hops:
+                break
+            at = edge_starts[hop[row]]
+            for edge in range(ptr[row], ptr[row + 1]):
+                to_source[np.uint64(at)] = moved[np.uint64(source[edge] - first)]
+                at += 1
+            to_ptr[moved[row - first] + 1] = edge_starts[hop[row]] = at
+    return starts, own, sent, to_ptr, to_source

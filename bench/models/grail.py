@@ -1,0 +1,126 @@
+"""GraIL: relational attention on the nodes that lie near both ends of a link."""
+
+from typing import Literal, cast
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from bench.graph import Query
+from bench.kernels.edge_networks import Gate, relational_sum
+from bench.kernels.edges import Edges
+from bench.kernels.messages import weighted_sum
+from bench.kernels.subgraphs import Batch, Neighbourhood, Subgraphs
+from bench.models.labelling import distance_pairs
+from bench.models.layers import Attention, NodeInput, glorot
+from bench.models.subgraph_model import SubgraphModel
+from bench.parameters import parameter
+
+
+class RelationalLayer(nn.Module):
+    """W_self h_t + the sum over edges of gate(h_s, h_t, r) W_r h_s, each W_r mixed from bases."""
+
+    def __init__(self, width: int, edge_kinds: int, bases: int) -> None:
+        super().__init__()
+        bases = min(bases, edge_kinds)
+        self.own = glorot(width, width)
+        self.bases = glorot(bases * width, width, fans=2 * width)
+        self.mixture = glorot(edge_kinds, bases, fans=6 * bases)
+        self.key, self.query = (glorot(width, width, fans=4 * width) for _ in range(2))
+        # The relation's embedding, times its part of the gate's first matrix, plus that bias.
+        self.type_keys = glorot(edge_kinds, width, fans=2 * width)
+        self.scorer = glorot(width, fans=1 + width)
+        self.bias = nn.Parameter(torch.zeros(()))
+
+    def forward(self, edges: Edges, h: Tensor) -> Tensor:
+        received = relational_sum(edges, h, self.mixture, self._gate(h))
+        return (received @ self.bases).addmm_(h, self.own)
+
+    def weights(self, edges: Edges, h: Tensor) -> Tensor:
+        return self._gate(h).on(edges)
+
+    def _gate(self, h: Tensor) -> Gate:
+        return Gate(h @ self.key, h @ self.query, self.type_keys, self.scorer, self.bias)
+
+
+class GATLayer(nn.Module):
+    def __init__(self, width: int, edge_kinds: int) -> None:
+        super().__init__()
+        self.projection = glorot(width, width)
+        self.attention = Attention(width, edge_kinds if edge_kinds > 1 else 0)
+
+    def forward(self, edges: Edges, h: Tensor) -> Tensor:
+        return self.attention(edges, h @ self.projection)
+
+    def weights(self, edges: Edges, h: Tensor) -> Tensor:
+        """Those of the edges, and then those of the self-loops."""
+        return torch.cat(self.attention.shares(edges, h @ self.projection))
+
+
+class Network(nn.Module):
+    def __init__(self, model: "GraIL") -> None:
+        super().__init__()
+        schema, width = model.context.schema, model.hidden
+        kinds = schema.num_edge_attributes
+        self.distances = model.hops + 3  # see `GraIL.labels`
+        self.input = NodeInput(schema, self.distances, width)
+        self.second_distance = glorot(self.distances, width)
+        self.layers = nn.ModuleList(
+            GATLayer(width, kinds)
+            if model.layer == "gat"
+            else RelationalLayer(width, kinds, model.bases)
+            for _ in range(model.layers)
+        )
+        self.out = nn.Linear(3 * model.layers * width, len(schema.classes))
+
+    def forward(self, batch: Batch) -> Tensor:
+        h = torch.cat(self.states(batch)[1:], 1)
+        members = batch.members()
+        mean = weighted_sum(members.weighted(batch.copies / members.degree[members.target]), h)
+        ends = weighted_sum(batch.ends(), h).view(len(batch), -1)
+        return self.out(torch.cat([mean, ends], 1))
+
+    def states(self, batch: Batch) -> list[Tensor]:
+        """The nodes' inputs, and their states after each layer."""
+        from_u, from_v = np.divmod(batch.label, self.distances)
+        x = self.input(batch.graph, batch.nodes, from_u)
+        states = [x + weighted_sum(Edges.picking(from_v), self.second_distance)]
+        for layer in self.layers:
+            states.append(layer(batch.edges, states[-1]).relu_())
+        return states
+
+
+class GraIL(SubgraphModel):
+    neighbourhood: Neighbourhood = parameter("overlap", "Which nodes within that reach belong.")
+    hidden: int = parameter(32, "The width of every layer.", low=1, high=4096)
+    layers: int = parameter(3, "Rounds of message passing.", low=1, high=16)
+    bases: int = parameter(4, "Matrices from which each relation's is mixed.", low=1, high=256)
+    layer: Literal["relational", "gat"] = parameter("relational", "The kind of message passing.")
+
+    merges = True
+    search_space = "grail"
+    uses = frozenset({"structure", "features", "relations"})
+    citation = "Teru, Denis and Hamilton, ICML 2020"
+
+    def labels(self) -> np.ndarray:
+        """With the other end removed, a distance can exceed the hops; longer ones count as one."""
+        return distance_pairs(self.hops + 1)
+
+    def build(self) -> nn.Module:
+        return Network(self)
+
+    @torch.no_grad()
+    def attention(self, query: Query) -> pd.DataFrame:
+        """For one pair: the last layer's weight on each edge of its subgraph."""
+        if len(query) != 1:
+            raise ValueError(f"Attention is read for one pair, not {len(query)}.")
+        unmerged = Subgraphs.cut(query, self.prepare(query).recipe)
+        batch, network = unmerged.batch(query.graph, np.r_[0]), cast(Network, self.network)
+        last = cast(RelationalLayer | GATLayer, network.layers[-1])
+        weight = last.weights(batch.edges, network.states(batch)[-2]).cpu().numpy()
+        loops = np.arange(len(weight) - len(batch.edges.source))
+        source, target = (
+            batch.nodes[np.r_[rows, loops]] for rows in (batch.edges.source, batch.edges.target)
+        )
+        return pd.DataFrame({"source": source, "target": target, "weight": weight})

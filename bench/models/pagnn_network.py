@@ -1,0 +1,161 @@
+"""PaGNN's network, in the notation of Yang et al. (2021), section 2."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from bench.kernels.edge_networks import additive_attention
+from bench.kernels.edges import Edges
+from bench.kernels.egos import Aggregation, Broadcast, Egos
+from bench.kernels.lstm import lstm_cell
+from bench.kernels.messages import tanh, weighted_sum
+from bench.models.layers import Attention, NodeInput, glorot
+from bench.tasks.task import Schema
+
+DEGREE_BINS = 24  # two for each doubling
+
+
+class Batch(NamedTuple):
+    egos: Egos
+    ends: np.ndarray  # [links, 2]: the ego graphs of u and v
+
+
+class Embedded(NamedTuple):
+    """All that a link needs of its ends' ego graphs: what the inference cache holds.
+
+    The two halves of equation 3 are only ever multiplied by the first GAT layer's matrix, so
+    they are held as those products.
+    """
+
+    egos: Egos
+    bridges: np.ndarray  # [rows] bool: the rows whose broadcast embedding some link reads
+    x: Tensor  # [rows, hidden]
+    h: Tensor  # [bridges, hidden]
+    slot: np.ndarray  # [rows]: a bridge's place in h
+
+    @classmethod
+    def of(cls, egos: Egos, bridges: np.ndarray, x: Tensor, h: Tensor) -> "Embedded":
+        return cls(egos, bridges, x, h, np.cumsum(bridges, dtype=np.uint32) - 1)
+
+
+class AttentionOperator(nn.Module):
+    """ATT_OP for one step."""
+
+    def __init__(self, width: int, first: bool) -> None:
+        super().__init__()
+        # The first step has one source, whose weight is 1 whatever equation 1's parameters are.
+        self.w1 = None if first else glorot(2, width, width, fans=3 * width)
+        self.v = None if first else glorot(width, fans=1 + width)
+        self.w2 = glorot(2 * width, width)
+
+    def forward(self, edges: Edges, x_p: Tensor, h_q: Tensor) -> Tensor:
+        if self.w1 is None or self.v is None:
+            received = weighted_sum(edges, h_q)
+        else:
+            for_x, for_h = self.w1.unbind()
+            received = additive_attention(edges, h_q, h_q @ for_h, x_p @ for_x, self.v)  # (1)
+        return tanh(torch.cat([received, x_p], 1) @ self.w2)  # (2)
+
+
+class Broadcasting(nn.Module):
+    """Algorithm 1."""
+
+    def __init__(self, width: int, hops: int, lstm: bool) -> None:
+        super().__init__()
+        self.att_op = nn.ModuleList(AttentionOperator(width, k == 0) for k in range(hops))
+        self.lstm = lstm
+        # LSTM_OP's matrices for i, f, o and c side by side, or the ablation's projection.
+        self.combine = glorot(2 * width, 4 * width if lstm else width, fans=3 * width)
+
+    def forward(self, plan: Broadcast, x: Tensor) -> Tensor:
+        # Each step appends the states of its destinations; any other node's stay (lines 10-12).
+        h, c = [x], [torch.zeros_like(x)]  # line 1
+        for step, att_op in zip(plan.steps, self.att_op, strict=True):  # lines 3-5
+            z = att_op(step.edges, weighted_sum(step.destinations, x), h[-1])  # line 7
+            combined = torch.cat([weighted_sum(step.before, torch.cat(h)), z], 1) @ self.combine
+            if self.lstm:  # line 8
+                combined, cell = lstm_cell(combined, weighted_sum(step.before, torch.cat(c)))
+                c.append(cell)
+            h.append(combined)
+        return weighted_sum(plan.final, torch.cat(h))
+
+
+class Network(nn.Module):
+    def __init__(
+        self, schema: Schema, width: int, hops: int, *, two_way: bool, broadcast: bool, lstm: bool
+    ) -> None:
+        super().__init__()
+        self.two_way = two_way
+        self.input = NodeInput(schema, 0 if schema.num_features else DEGREE_BINS, width)
+        self.input_bias = nn.Parameter(torch.zeros(width))
+        self.broadcasting = Broadcasting(width, hops, lstm) if broadcast else None
+        self.from_h = glorot(width, width, fans=3 * width) if broadcast else None
+        self.from_x = glorot(width, width, fans=3 * width)
+        self.projections = nn.ParameterList(glorot(width, width) for _ in range(hops - 1))
+        self.layers = nn.ModuleList(Attention(width) for _ in range(hops))
+        self.mlp = nn.Sequential(
+            nn.Linear((1 + two_way) * width, width),
+            nn.ReLU(),
+            nn.Linear(width, len(schema.classes)),
+        )
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.classify(self.embed(batch.egos, self.bridges(*batch)), batch.ends)
+
+    def routes(self, ends: np.ndarray) -> np.ndarray:
+        """(sender, receiver) for each link: from u to v, and then from v to u."""
+        return np.hstack([ends, ends[:, ::-1]]).reshape(-1, 2) if self.two_way else ends
+
+    def bridges(self, egos: Egos, ends: np.ndarray) -> np.ndarray:
+        if self.broadcasting is None:
+            return np.zeros(len(egos.nodes), bool)
+        return egos.bridges(self.routes(ends))
+
+    def embed(self, egos: Egos, bridges: np.ndarray) -> Embedded:
+        """Section 2.3: each centre broadcasts, as far as that matters to the bridges."""
+        bins = None if self.input.label is None else degree_bins(egos.degree)
+        x = self.input(egos.graph, egos.nodes, bins).add_(self.input_bias)
+        if self.broadcasting is None:
+            return Embedded.of(egos, bridges, x @ self.from_x, x[:0])
+        h = self.broadcasting(egos.broadcast(bridges), x)
+        return Embedded.of(egos, bridges, x @ self.from_x, h @ self.from_h)
+
+    def classify(self, embedded: Embedded, ends: np.ndarray) -> Tensor:
+        """Sections 2.4 and 2.5: logits, from what each end aggregates."""
+        plan = embedded.egos.aggregation(self.routes(ends))
+        r = F.elu(self.layers[-1](plan.layers[-1], self._last_values(embedded, plan)))  # (4)
+        return self.mlp(r.view(len(ends), -1))  # (5), (6)
+
+    def attention(self, batch: Batch) -> tuple[np.ndarray, np.ndarray, Tensor]:
+        """The last layer's sources, targets and weights, with each receiver's own share."""
+        embedded = self.embed(batch.egos, self.bridges(*batch))
+        plan = batch.egos.aggregation(self.routes(batch.ends))
+        edges, nodes = plan.layers[-1], batch.egos.nodes[plan.own]
+        shares = self.layers[-1].shares(edges, self._last_values(embedded, plan))
+        loops = np.arange(edges.num_targets)
+        return (
+            nodes[np.r_[edges.source, loops]],
+            nodes[np.r_[edges.target, loops]],
+            torch.cat(shares),
+        )
+
+    def _last_values(self, embedded: Embedded, plan: Aggregation) -> Tensor:
+        """The input of the last GAT layer, projected."""
+        values = weighted_sum(Edges.picking(plan.own), embedded.x)  # (3): [0, x]
+        if self.broadcasting is not None:
+            bridge = plan.sent >= 0
+            sent = Edges.of(np.r_[0, np.cumsum(bridge)], embedded.slot[plan.sent[bridge]])
+            values = values.add_(weighted_sum(sent, embedded.h))  # (3): [h, x]
+        for layer, edges, projection in zip(
+            self.layers, plan.layers, self.projections, strict=False
+        ):
+            values = F.elu(layer(edges, values)) @ projection  # (4)
+        return values
+
+
+def degree_bins(degree: np.ndarray) -> np.ndarray:
+    """floor(2 log2(1 + degree)), capped."""
+    return np.minimum(np.frexp(np.square(degree + 1.0))[1] - 1, DEGREE_BINS - 1)

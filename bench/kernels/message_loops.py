@@ -3,7 +3,7 @@
 import numpy as np
 
 from bench.kernels.compiling import kernel
-from bench.kernels.rows import add_product, add_scaled, dot
+from bench.kernels.rows import add_product, add_scaled, dot, rescale
 
 Array = np.ndarray
 SLOPE = np.float32(0.2)  # of the LeakyReLU in attention
@@ -60,14 +60,15 @@ def attend(
     attention: Array,
     type_scores: Array,
     bias: Array,
-) -> tuple[Array, Array, Array]:
-    """Also returns each edge's share and raw score, followed by those of the self-loops."""
+) -> tuple[Array, Array, Array, Array]:
+    """Also returns, for each edge and then each self-loop, its raw score and its share before
+    division by the target's total; and each target's total and degree."""
     targets, loops = len(ptr) - 1, len(source)
     as_source = np.empty(len(values), np.float32)
     for row in range(len(values)):
         as_source[row] = dot(values, row, attention, 0)
 
-    out = np.zeros((targets, values.shape[1]), np.float32)
+    out, sums = np.zeros((targets, values.shape[1]), np.float32), np.empty((targets, 2), np.float32)
     raw, share = np.empty(loops + targets, np.float32), np.empty(loops + targets, np.float32)
     for target in range(targets):
         start, stop, loop = ptr[target], ptr[target + 1], loops + target
@@ -78,20 +79,19 @@ def attend(
             type_total += weight[edge] * type_scores[kind[edge]]
             degree += weight[edge]
             top = max(top, raw[edge])
-        raw[loop] = as_source[target] + as_target + type_total / max(degree, np.float32(1))
+        degree = max(degree, np.float32(1))
+        raw[loop] = as_source[target] + as_target + type_total / degree
         top = _leaky(max(top, raw[loop]))
 
         total = share[loop] = np.exp(_leaky(raw[loop]) - top)
+        add_scaled(out, target, total, values, target)
         for edge in range(start, stop):
             share[edge] = weight[edge] * np.exp(_leaky(raw[edge]) - top)
             total += share[edge]
-        share[loop] /= total
-        add_scaled(out, target, 1, bias, 0)
-        add_scaled(out, target, share[loop], values, target)
-        for edge in range(start, stop):
-            share[edge] /= total
             add_scaled(out, target, share[edge], values, source[edge])
-    return out, share, raw
+        rescale(out, target, np.float32(1) / total, bias, 0)
+        sums[target, 0], sums[target, 1] = total, degree
+    return out, raw, share, sums
 
 
 @kernel
@@ -102,34 +102,34 @@ def attend_back(
     weight: Array,
     values: Array,
     attention: Array,
-    types: int,
-    share: Array,
+    type_scores: Array,
+    bias: Array,
+    out: Array,
     raw: Array,
+    share: Array,
+    sums: Array,
     grad: Array,
 ) -> tuple[Array, Array, Array, Array]:
     to_values, to_attention = np.zeros_like(values), np.zeros_like(attention)
-    to_types, to_bias = np.zeros(types, np.float32), np.zeros((1, grad.shape[1]), np.float32)
-    to_as_source, to_share = np.zeros(len(values), np.float32), np.empty_like(share)
+    to_types, to_bias = np.zeros_like(type_scores), np.zeros_like(bias)
+    to_as_source = np.zeros(len(values), np.float32)
     for target in range(len(grad)):
         if dot(grad, target, grad, target) == 0:  # many rows are never pooled
             continue
-        start, stop, loop = ptr[target], ptr[target + 1], len(source) + target
+        loop, scale = len(source) + target, np.float32(1) / sums[target, 0]
+        mean = dot(grad, target, out, target) - dot(grad, target, bias, 0)
         add_scaled(to_bias, 0, 1, grad, target)
-        add_scaled(to_values, target, share[loop], grad, target)
-        to_share[loop] = dot(grad, target, values, target)
-        mean, degree = share[loop] * to_share[loop], np.float32(0)
-        for edge in range(start, stop):
-            add_scaled(to_values, source[edge], share[edge], grad, target)
-            to_share[edge] = dot(grad, target, values, source[edge])
-            mean += share[edge] * to_share[edge]
-            degree += weight[edge]
-
-        to_loop = share[loop] * (to_share[loop] - mean) * _slope(raw[loop])
+        add_scaled(to_values, target, scale * share[loop], grad, target)
+        to_loop = (
+            scale * share[loop] * (dot(grad, target, values, target) - mean) * _slope(raw[loop])
+        )
         to_as_source[target] += to_loop
-        to_as_target, to_mean_type = to_loop, to_loop / max(degree, np.float32(1))
-        for edge in range(start, stop):
-            to_raw = share[edge] * (to_share[edge] - mean) * _slope(raw[edge])
-            to_as_source[source[edge]] += to_raw
+        to_as_target, to_mean_type = to_loop, to_loop / sums[target, 1]
+        for edge in range(ptr[target], ptr[target + 1]):
+            other, alpha = source[edge], scale * share[edge]
+            add_scaled(to_values, other, alpha, grad, target)
+            to_raw = alpha * (dot(grad, target, values, other) - mean) * _slope(raw[edge])
+            to_as_source[other] += to_raw
             to_types[kind[edge]] += to_raw + weight[edge] * to_mean_type
             to_as_target += to_raw
         add_scaled(to_values, target, to_as_target, attention, 1)

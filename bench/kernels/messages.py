@@ -51,6 +51,11 @@ def sort_pool(
     return weighted_sum(slots, values).view(-1, length, values.shape[1])
 
 
+def tanh(x: Tensor) -> Tensor:
+    """torch.tanh, by way of NumPy on the CPU, where that is up to ten times as fast."""
+    return _Tanh.apply(x) if is_compiled(x) else x.tanh()
+
+
 def is_compiled(tensor: Tensor) -> bool:
     """Whether compiled loops can work on this tensor."""
     return tensor.is_cpu and tensor.dtype == torch.float32
@@ -87,12 +92,28 @@ class _Attend(Function):
     def forward(
         ctx: Any, edges: Edges, values: Tensor, attention: Tensor, type_scores: Tensor, bias: Tensor
     ) -> Tensor:
-        given = (edges.ptr, edges.source, edges.type, edges.weight, array(values), array(attention))
-        out, share, raw = loops.attend(*given, array(type_scores), array(bias)[None])
-        ctx.given = (*given, len(type_scores), share, raw)
-        return torch.from_numpy(out)
+        tensors = map(array, (values, attention, type_scores, bias[None]))
+        given = (edges.ptr, edges.source, edges.type, edges.weight, *tensors)
+        out, *found = loops.attend(*given)
+        ctx.given, ctx.found = given, found
+        result = torch.from_numpy(out)
+        ctx.save_for_backward(result)  # so that torch notices if it is changed in place
+        return result
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> Any:
-        *grads, to_bias = loops.attend_back(*ctx.given, array(grad))
+        out = array(ctx.saved_tensors[0])
+        *grads, to_bias = loops.attend_back(*ctx.given, out, *ctx.found, array(grad))
         return None, *map(torch.from_numpy, (*grads, to_bias[0]))
+
+
+class _Tanh(Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        result = torch.from_numpy(np.tanh(array(x)))
+        ctx.save_for_backward(result)
+        return result
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Any:
+        return torch.ops.aten.tanh_backward.default(grad, *ctx.saved_tensors)

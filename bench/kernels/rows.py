@@ -81,6 +81,17 @@ def add_product(_: Any, out: Any, i: Any, scale: Any, a: Any, j: Any, b: Any, k:
 
 
 @intrinsic
+def rescale(_: Any, out: Any, i: Any, scale: Any, a: Any, j: Any) -> Any:
+    """out[i] = scale * out[i] + a[j]"""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        rows = _Rows(context, builder, signature, arguments)
+        rows.each(lambda by, x, y: builder.fadd(builder.fmul(by, x, flags=_LOOSE), y, flags=_LOOSE))
+
+    return types.void(out, i, scale, a, j), emit
+
+
+@intrinsic
 def dot(_: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
     """a[i] @ b[j]"""
 

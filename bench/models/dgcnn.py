@@ -7,6 +7,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from bench.graph import Graph
+from bench.kernels.messages import tanh
 from bench.kernels.subgraphs import Batch
 from bench.models.layers import (
     Attention,
@@ -39,9 +40,9 @@ class Network(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         edges = batch.edges if self.attends else normalised(batch.edges)
         first, *later = self.layers
-        states = [first(edges, self.input(batch.graph, batch.nodes, batch.label)).tanh_()]
+        states = [tanh(first(edges, self.input(batch.graph, batch.nodes, batch.label)))]
         for layer, projection in zip(later, self.projections, strict=True):
-            states.append(layer(edges, states[-1] @ projection).tanh_())
+            states.append(tanh(layer(edges, states[-1] @ projection)))
         return self.head(batch, states)
 
 

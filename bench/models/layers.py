@@ -30,7 +30,7 @@ class NodeInput(nn.Module):
         super().__init__()
         sizes = (labels, schema.num_node_types, schema.num_features)
         fans = sum(sizes) + width
-        self.label, self.type, self.feature = (
+        self.label, self.node_type, self.feature = (
             glorot(size, width, fans=fans) if size else None for size in sizes
         )
 
@@ -38,8 +38,8 @@ class NodeInput(nn.Module):
         terms = []
         if self.label is not None and label is not None:
             terms.append(weighted_sum(Edges.picking(label), self.label))
-        if self.type is not None and graph.node_type is not None:
-            terms.append(weighted_sum(Edges.picking(graph.node_type[nodes]), self.type))
+        if self.node_type is not None and graph.node_type is not None:
+            terms.append(weighted_sum(Edges.picking(graph.node_type[nodes]), self.node_type))
         if self.feature is not None:
             terms.append(project_features(graph, nodes, self.feature))
         return sum(terms[1:], terms[0])

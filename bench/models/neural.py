@@ -21,6 +21,8 @@ class NeuralModel(Model):
     lr: float = parameter(2e-3, "Adam's learning rate.", low=0)
     epochs: int = parameter(10, "Passes over the training links; the best one is kept.", low=1)
     batch_size: int = parameter(32, "Links in each training step.", low=1)
+    weight_decay: float = parameter(0.0, "Decoupled weight decay, as in AdamW.", low=0)
+    anneal: bool = parameter(False, "Lower the learning rate to zero along a half cosine.")
 
     scoring_batch_size: ClassVar[int] = 128
 
@@ -41,12 +43,18 @@ class NeuralModel(Model):
         return self.build().to(self.context.device)
 
     def fit(self, train: Sequence[Examples]) -> Iterator[None]:
-        optimizer = torch.optim.Adam(self.network.parameters(), self.lr, fused=True)
+        optimizer = torch.optim.AdamW(
+            self.network.parameters(), self.lr, weight_decay=self.weight_decay, fused=True
+        )
         shuffler = np.random.default_rng(self.context.seed)
         for epoch in range(1, self.epochs + 1):
             self.network.train()
             total = torch.zeros((), device=self.context.device)
-            for (inputs, labels), rows in self._steps(train, shuffler):
+            steps = self._steps(train, shuffler)
+            for step, ((inputs, labels), rows) in enumerate(steps):
+                if self.anneal:
+                    done = (epoch - 1 + step / len(steps)) / self.epochs
+                    optimizer.param_groups[0]["lr"] = self.lr * (1 + math.cos(math.pi * done)) / 2
                 loss = self.loss(inputs, rows, torch.from_numpy(labels[rows]).to(total.device))
                 optimizer.zero_grad()
                 loss.backward()

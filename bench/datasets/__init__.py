@@ -3,7 +3,7 @@
 import inspect
 import os
 import re
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -26,7 +26,7 @@ def load_dataset(source: Any, reading: Reading | None = None) -> Dataset:
     reading = reading or Reading()
     if isinstance(source, str) and (named := _NAMED.fullmatch(source.removesuffix(UNPUBLISHED))):
         name, folder, settings = named.groups()
-        exists = os.path.lexists(Path(source).expanduser() if source[:2] == "~/" else source)
+        exists = os.path.lexists(source)
         if name in DATASETS and (name == source or not exists):
             return _registered(name.lower(), folder, settings, reading)
         if not exists and re.fullmatch(r"[\w -]*", name):
@@ -37,47 +37,54 @@ def load_dataset(source: Any, reading: Reading | None = None) -> Dataset:
 
 def _registered(name: str, folder: str | None, settings: str | None, reading: Reading) -> Dataset:
     loader = DATASETS[name]
-    takes = inspect.signature(loader).parameters if callable(loader) else {}
-    given: dict[str, Any] = {}
-    if folder is not None:
-        if "folder" not in takes:
-            raise UserError(f"{name} reads no files, so it takes no @DIR.")
-        given["folder"] = Path(os.path.expanduser(folder))  # noqa: PTH111 (never raises)
-        if not folder or not given["folder"].is_dir():
-            raise UserError(f"'{folder}' is not a folder. {name}@DIR reads {name}'s files in DIR.")
+    if not callable(loader):
+        raise UserError(f"The plug-in dataset {name} must be a function without arguments.")
+    arguments = _arguments(name, loader, folder, settings)
+    if loader.__module__.startswith(f"{__name__}."):
+        _refuse_options(name, reading)
+        dataset = loader(**arguments)
+    else:
+        try:
+            found = loader(**arguments)
+        except UserError:
+            raise
+        except Exception as error:
+            raise UserError(f"The plug-in dataset {name} failed to load: {error!r}") from error
+        dataset = replace(_own(found, reading), name=f"{name}:{settings}" if settings else name)
+    if folder is None:
+        return dataset
+    return replace(dataset, name=f"{name}@{folder}{UNPUBLISHED}", published=False)
+
+
+def _arguments(name: str, loader: Any, folder: str | None, settings: str | None) -> dict[str, Any]:
+    """What follows the name, for a loader with a parameter to take it."""
+    takes = inspect.signature(loader).parameters
     if settings is not None:
         if "settings" not in takes:
             raise UserError(f"{name} takes no settings after ':'.")
-        given["settings"] = settings
-    options = [item.name for item in fields(reading) if getattr(reading, item.name) is not None]
-    misplaced = UserError(
-        f"--{''.join(options[:1]).replace('_', '-')} is for your own files, not for {name}."
-    )
-
-    if getattr(loader, "__module__", "").startswith(f"{__name__}."):
-        if options:
-            raise misplaced
-        dataset = loader(**given)
-    else:
-        found = _from_plug_in(name, loader, given)
-        if options and isinstance(found, Dataset):
-            raise misplaced
-        dataset = replace(_own(found, reading), name=name)
-    if folder is not None:
-        return replace(dataset, name=f"{name}@{folder}{UNPUBLISHED}", published=False)
-    return dataset
+        return {"settings": settings}
+    if folder is None:
+        return {}
+    if "folder" not in takes:
+        raise UserError(f"{name} reads no files, so it takes no @DIR.")
+    if not folder or not _expanded(folder).is_dir():
+        raise UserError(f"'{folder}' is not a folder. {name}@DIR reads {name}'s files in DIR.")
+    return {"folder": _expanded(folder)}
 
 
-def _from_plug_in(name: str, loader: Any, given: dict[str, Any]) -> Any:
-    try:
-        return loader(**given)
-    except UserError:
-        raise
-    except Exception as error:
-        raise UserError(f"The plug-in dataset {name} failed to load: {error!r}") from error
+def _expanded(folder: str) -> Path:
+    """A shell leaves the ~ in NAME@~/DIR as it is."""
+    return Path(folder).expanduser() if folder.startswith("~/") else Path(folder)
 
 
 def _own(source: Any, reading: Reading) -> Dataset:
     if isinstance(source, Dataset):
+        _refuse_options(source.name, reading)
         return source
     return resolve_name("bench.datasets.own:read")(source, reading)
+
+
+def _refuse_options(name: str, reading: Reading) -> None:
+    for option, value in vars(reading).items():
+        if value is not None:
+            raise UserError(f"--{option.replace('_', '-')} is for your own files, not for {name}.")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from bench.errors import UserError
 from bench.graph import MAX_RELATIONS, pair_keys
-from bench.tasks.dataset import Dataset
+from bench.tasks.dataset import PART_NAMES, Dataset
 
 MAX_NODES = 2**31 - 1  # node numbers are 32-bit
 
@@ -32,7 +32,8 @@ def assemble(
     """The distinct links among the rows, each placed and turned as its first row is.
 
     A repeated link takes its earliest time, and its latest part: what is held out is never also
-    trained on. `dropped` is what the caller has dropped already; `rest` goes to the Dataset.
+    trained on. Given both times and parts, rows are events, and a link stays in each of its parts.
+    `dropped` is what the caller has dropped already; `rest` goes to the Dataset.
     """
     pairs = np.asarray(pairs).reshape(-1, 2)
     relations = np.zeros(len(pairs), np.int16) if relations is None else np.asarray(relations)
@@ -40,7 +41,10 @@ def assemble(
     one_way = np.broadcast_to(np.asarray(directed, bool), len(relation_names)).copy()
     counts = Counter(dropped or {})
 
-    links = _Repeats(_link_keys(len(node_ids), pairs, relations, one_way))
+    keys = _link_keys(len(node_ids), pairs, relations, one_way)
+    if part is not None and time is not None:
+        keys = keys * len(PART_NAMES) + part
+    links = _Repeats(keys)
     part = links.settle(part, counts, "self-loops", "repeats")
     if non_links is not None:
         non_links = np.asarray(non_links).reshape(-1, 2)
@@ -76,7 +80,7 @@ def _check(name: str, num_nodes: int, pairs: np.ndarray, num_relations: int) -> 
         raise UserError(
             f"{name} has {num_relations:,} relations, over the limit of {MAX_RELATIONS:,}."
         )
-    if num_nodes > MAX_NODES or num_nodes**2 * num_relations >= 2**63:
+    if num_nodes > MAX_NODES or num_nodes**2 * num_relations * len(PART_NAMES) >= 2**63:
         raise UserError(
             f"{name} is over the limit: {num_nodes:,} nodes with {num_relations:,} relations."
         )

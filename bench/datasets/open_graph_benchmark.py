@@ -113,8 +113,9 @@ def _read_collab(root: Path) -> Counted:
             non_links.append(split["edge_neg"].reshape(-1, 2))
     features = graph["node_feat"]
     with reading_errors(root / "raw"):
-        if len(years[0]) != len(pairs[0]):
-            raise ValueError("not every edge has a year")
+        # ogb's reader would cut the edges short in silence.
+        if not len(pairs[0]) == len(years[0]) == len(pd.read_csv(root / "raw/edge.csv.gz")) + 1:
+            raise ValueError("its files' counts disagree")
         if features is not None and len(features) != graph["num_nodes"]:
             raise ValueError("not every node has features")
 
@@ -162,9 +163,7 @@ def _read_biokg(root: Path) -> Counted:
         if ((ends < 0) | (ends >= np.take(sizes, end_types)[relation])).any():
             raise ValueError("a link names a node beyond its type's count")
     ends += np.cumsum([0, *sizes])[end_types][relation]
-    # Same-type relations are stored both ways. Which way comes first must not betray the class.
-    directed = end_types[:, 0] != end_types[:, 1]
-    ends = np.where(directed[relation, None], ends, np.sort(ends, axis=1))
+    directed = end_types[:, 0] != end_types[:, 1]  # the others are stored both ways
 
     targets = [name for head, name, tail in kinds if head == tail == "protein"]
     if not targets:

@@ -1,6 +1,5 @@
 """PrimeKG (Chandak et al. 2023), with AM-DGCNN's drug-disease task."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -95,17 +94,13 @@ def _build(types: pd.Series, nodes_file: Path, rows: pd.DataFrame, edges_file: P
         raise UserError(f"{edges_file} has no drug-disease link ({', '.join(TARGETS)}).")
 
     # Upstream stores every link both ways, so no relation is directed.
-    dataset = assemble(
+    return assemble(
         "primekg", node_ids, pairs, relations, names,
         node_type=node_type, node_type_names=type_names,
         relation_attribute=np.isin(names, NEGATIVE).astype(np.int16),
         protocol={"targets": ",".join(targets), **PROTOCOL},
         params={"neighbourhood": "intersection"},
     )  # fmt: skip
-    # Which way a file happens to give a link first could betray its class: drugs always lead.
-    pairs = np.sort(dataset.pairs, axis=1)
-    turned = node_type[pairs[:, 0]] < node_type[pairs[:, 1]]
-    return replace(dataset, pairs=np.where(turned[:, None], pairs[:, ::-1], pairs))
 
 
 def _codes(words: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:

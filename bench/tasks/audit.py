@@ -25,12 +25,11 @@ class Clue:
 
 @dataclass(frozen=True)
 class Audit:
-    """The overlaps in a dataset's own split."""
+    """The overlaps in a dataset's own split. A pair counts once for each of its test links."""
 
-    test_pairs: int
+    test_links: int
     test_pairs_joined_in_training: int
     test_pairs_joined_in_validation: int
-    test_links: int
     test_links_repeated: int  # the very same link is in an earlier part too
     test_links_with_unseen_node: int
     training_links: int
@@ -44,16 +43,14 @@ def audit(dataset: Dataset) -> Audit | None:
         return None
     train, valid, test = (dataset.part == part for part in (TRAIN, VALID, TEST))
     keys = pair_keys(dataset.pairs)
-    test_pairs = distinct(keys[test])
-    beside_test = among(keys, test_pairs)
+    beside_test = among(keys, keys[test])
     seen = np.zeros(dataset.num_nodes, bool)
     seen[take(dataset.pairs, train)] = True
     earlier = link_keys(dataset, beside_test & ~test, by_triple=True)
     return Audit(
-        test_pairs=len(test_pairs),
-        test_pairs_joined_in_training=len(distinct(keys[train & beside_test])),
-        test_pairs_joined_in_validation=len(distinct(keys[valid & beside_test])),
         test_links=int(test.sum()),
+        test_pairs_joined_in_training=int(among(keys[test], keys[train & beside_test]).sum()),
+        test_pairs_joined_in_validation=int(among(keys[test], keys[valid & beside_test]).sum()),
         test_links_repeated=int(among(link_keys(dataset, test, by_triple=True), earlier).sum()),
         test_links_with_unseen_node=int((~seen[take(dataset.pairs, test)].all(1)).sum()),
         training_links=int(train.sum()),

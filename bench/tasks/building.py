@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from bench.errors import UserError
-from bench.graph import Graph
+from bench.graph import Graph, pair_keys
 from bench.options import Protocol
 from bench.tasks import hiding
 from bench.tasks.choices import Choices, resolve
 from bench.tasks.dataset import PART_NAMES, TEST, TRAIN, VALID, Dataset
 from bench.tasks.examples import Examples
 from bench.tasks.graphs import graph_of
-from bench.tasks.keys import take
+from bench.tasks.keys import among, take
 from bench.tasks.negatives import HARD_PER_LINK
-from bench.tasks.splitting import Parts, split
+from bench.tasks.splitting import UNUSED, Parts, split
 from bench.tasks.task import Schema, Split, Task
 
 SPLITS = (TRAIN, VALID, TEST)
@@ -33,13 +33,15 @@ def build_task(dataset: Dataset, protocol: Protocol, seed: int) -> Task:
     seed, choices = int(seed), resolve(dataset, protocol)
     other = dataset.test_dataset
     # Training comes last, so that its size can't change the negatives of the others.
-    wanted = (VALID, TEST, TRAIN) if other is None else (VALID, TRAIN)
-    examples = Examples(dataset, choices, _sound_parts(dataset, choices, wanted, seed), seed)
-    splits = _splits(examples, wanted)
-    if other is not None:
-        splits[TEST] = _test_on(other, dataset, choices, seed)
+    if other is None:
+        examples = _examples(dataset, choices, (VALID, TEST, TRAIN), seed)
+        splits = _splits(examples, (VALID, TEST, TRAIN))
+    else:
+        tested = _test_graph_examples(other, dataset, choices, seed)
+        examples = _examples(dataset, choices, (VALID, TRAIN), seed, _tested_on(dataset, tested))
+        splits = _splits(examples, (VALID, TRAIN)) | _splits(tested, (TEST,))
 
-    graph = splits[TRAIN].graph
+    graph, record = splits[TRAIN].graph, _record(examples, splits)
     schema = Schema(
         classes=choices.classes,
         existence=choices.existence,
@@ -49,14 +51,21 @@ def build_task(dataset: Dataset, protocol: Protocol, seed: int) -> Task:
         num_node_types=_num_node_types(dataset),
         num_features=_num_features(dataset),
         inductive=other is not None or choices.split_by == "node",
+        random_negatives=choices.negatives in ("uniform", "degree")
+        or PART_NAMES[TRAIN] in record["uniform_for"],
     )
     train, valid, test = (splits[part] for part in SPLITS)
-    record = _record(examples, splits)
     return Task(dataset.name, schema, record, train, valid, test, dataset.params, examples.kind)
 
 
-def _sound_parts(dataset: Dataset, choices: Choices, wanted: tuple[int, ...], seed: int) -> Parts:
-    """A split in which every wanted part can be scored."""
+def _examples(
+    dataset: Dataset,
+    choices: Choices,
+    wanted: tuple[int, ...],
+    seed: int,
+    unused: np.ndarray | None = None,
+) -> Examples:
+    """The examples of a split in which every wanted part can be scored."""
     _, valid, test = choices.shares
     valid, test = valid * (VALID in wanted), test * (TEST in wanted)
     shares = (1 - valid - test, valid, test)
@@ -73,9 +82,11 @@ def _sound_parts(dataset: Dataset, choices: Choices, wanted: tuple[int, ...], se
 
     for redraw in range(REDRAWS if target.sum() < SMALL else 1):
         drawn = split(dataset, choices, shares, seed + (redraw << 64))
-        parts = hiding.withhold(dataset, choices, drawn)
+        parts = hiding.withhold(dataset, choices, drawn, wanted)
+        if unused is not None:
+            parts = replace(parts, link=np.where(unused, np.int8(UNUSED), parts.link))
         if (problem := fault(parts)) is None:
-            return parts
+            return Examples(dataset, choices, parts, seed)
     if fault(drawn) is None:
         advice = "The others lie on held-out pairs, which are hidden: see `bench info`."
     elif choices.split_by == "given":
@@ -116,8 +127,8 @@ def _splits(examples: Examples, wanted: tuple[int, ...]) -> dict[int, Split]:
     }
 
 
-def _test_on(other: Dataset, dataset: Dataset, choices: Choices, seed: int) -> Split:
-    """The test split of a second graph, with its own test links if it has any."""
+def _test_graph_examples(other: Dataset, dataset: Dataset, choices: Choices, seed: int) -> Examples:
+    """A second graph is tested on its own test links, or else on some that are held out."""
     for what, ours, theirs in (
         ("relations", dataset.relation_names, other.relation_names),
         ("directions", dataset.directed.tolist(), other.directed.tolist()),
@@ -131,8 +142,15 @@ def _test_on(other: Dataset, dataset: Dataset, choices: Choices, seed: int) -> S
     other = replace(other, relation_attribute=dataset.relation_attribute)
     given = other.part is not None and TEST in other.part
     choices = replace(choices, split_by="given" if given else "pair")
-    parts = _sound_parts(other, choices, (TEST,), seed)
-    return _splits(Examples(other, choices, parts, seed), (TEST,))[TEST]
+    return _examples(other, choices, (TEST,), seed)
+
+
+def _tested_on(dataset: Dataset, tested: Examples) -> np.ndarray:
+    """Marks the links whose two ids are a test pair of the second graph."""
+    other = tested.dataset
+    same_node = dataset.node_ids.astype(str).get_indexer(other.node_ids.astype(str))
+    pairs = same_node[take(other.pairs, tested.target & (tested.parts.link == TEST))]
+    return among(pair_keys(dataset.pairs), pair_keys(pairs[(pairs >= 0).all(1)]))
 
 
 def _num_features(dataset: Dataset) -> int:

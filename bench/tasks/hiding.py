@@ -18,8 +18,8 @@ from bench.tasks.splitting import (
 )
 
 
-def withhold(dataset: Dataset, choices: Choices, parts: Parts) -> Parts:
-    """Takes out of the other parts whatever would give away a held-out link.
+def withhold(dataset: Dataset, choices: Choices, parts: Parts, wanted: tuple[int, ...]) -> Parts:
+    """Takes out of the other parts whatever would give away a link of a `wanted` part.
 
     Test links come first: a validation link on a test pair goes too, since it guides choices.
     """
@@ -30,6 +30,8 @@ def withhold(dataset: Dataset, choices: Choices, parts: Parts) -> Parts:
     negatives = pair_keys(supplied_negatives(dataset, choices))
     keys = _revealing_keys(dataset, choices)
     for held_out, moved_to in ((TEST, UNUSED), (VALID, BESIDE_VALID)):
+        if held_out not in wanted:
+            continue
         scored = target & (link == held_out)
         pairs = np.r_[link_keys(dataset, scored, False), negatives[non_link == held_out]]
         non_link[(non_link < held_out) & among(negatives, pairs)] = UNUSED

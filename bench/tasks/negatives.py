@@ -96,20 +96,17 @@ class _Batch:
             proposers = [partial(self._another_end, ends), self._uniform]
         for propose in proposers:
             self._try(propose)
-        if not self.hard:  # where two kinds have no non-links left, other kinds make up for them
-            self._try(self._uniform, other_links=True)
+        self._try(self._other_kinds)
+        if not self.hard:
             self._take_what_is_left()
         return np.delete(self.pairs, self.open, axis=0), np.delete(self.like, self.open)
 
-    def _try(self, propose: Proposer, other_links: bool = False) -> None:
+    def _try(self, propose: Proposer) -> None:
         for _ in range(ROUNDS):
             if not len(self.open):
                 return
-            if other_links:
-                self.like[self.open] = self.rng.integers(len(self.links), size=len(self.open))
-            like = self.like[self.open]
-            pairs = propose(like)
-            good = self._accept(pairs, like)
+            pairs = propose(self.like[self.open])
+            good = self._accept(pairs, self.like[self.open])
             self.pairs[self.open[good]] = take(pairs, good)
             self.open = np.delete(self.open, good)
 
@@ -135,6 +132,13 @@ class _Batch:
 
     def _uniform(self, like: np.ndarray) -> np.ndarray:
         return self.sampler.pools.draw(self.kind[take(self.links, like)], self.rng)
+
+    def _other_kinds(self, like: np.ndarray) -> np.ndarray:
+        """Where a link's two kinds have no non-links left, another link's make up for them."""
+        others = self.rng.integers(len(self.links), size=len(like))
+        if not self.hard:  # a hard negative stays in its link's group
+            self.like[self.open] = others
+        return self._uniform(others)
 
     def _replacing(self, like: np.ndarray, end: np.ndarray, nodes: np.ndarray) -> np.ndarray:
         pairs = take(self.links, like)

@@ -23,6 +23,7 @@ class Schema:
     num_node_types: int  # 0 if nodes have none
     num_features: int  # 0 if nodes have none
     inductive: bool = False  # test links touch nodes that training never saw
+    random_negatives: bool = False  # training's are neither hard nor supplied by the data
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from bench.tasks.audit import Audit, audit, links_sharing_a_pair
 from bench.tasks.building import build_task, known_graph
 from bench.tasks.choices import has_own_split, resolve
 from bench.tasks.dataset import Dataset
-from bench.tasks.wording import NOT_PUBLISHED, describe
+from bench.tasks.wording import describe
 
 LARGEST_TASK = 5_000_000  # links to predict; beyond that, only a sampled task is built
 MOST_ROWS = 30  # in a table for people; the JSON has them all
@@ -48,8 +48,8 @@ class Info:
         return asdict(self)
 
     def __str__(self) -> str:
-        title = self.dataset if self.published else f"{self.dataset}: {NOT_PUBLISHED}"
-        sections = [title, _table(self._sizes()), self._relations(), self._leaks(), self._task()]
+        sizes = _table(self._sizes())
+        sections = [self.dataset, sizes, self._relations(), self._leaks(), self._task()]
         if self.test_graph:
             sections.append(f"Test graph: {self.test_graph}")
         return "\n\n".join(section for section in sections if section)
@@ -166,7 +166,7 @@ def _describe(dataset: Dataset, targets: list[str], task: dict[str, Any] | None)
 
 def _audit_lines(found: Audit) -> list[str]:
     def pairs(count: int) -> str:
-        return _share(count, found.test_pairs, "test pairs")
+        return _share(count, found.test_links, "test pairs")
 
     def links(count: int) -> str:
         return _share(count, found.test_links, "test links")

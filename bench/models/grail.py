@@ -87,7 +87,7 @@ class Network(nn.Module):
         x = self.input(batch.graph, batch.nodes, from_u)
         states = [x + weighted_sum(Edges.picking(from_v), self.second_distance)]
         for layer in self.layers:
-            states.append(layer(batch.edges, states[-1]).relu_())
+            states.append(layer(batch.edges, states[-1]).relu())
         return states
 
 

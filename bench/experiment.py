@@ -74,7 +74,8 @@ def execute(task: Task, job: Job, listener: Listener | None = None) -> tuple[Run
                 curve.append({"valid": valid})
                 if job.test and job.test_curve:
                     curve[-1]["test"] = scorer.score(task.test, cut)[0]
-                if len(curve) == 1 or valid[job.metric] > curve[best]["valid"][job.metric]:
+                # A model that offers no state can't go back to an earlier epoch.
+                if not state or valid[job.metric] > curve[best]["valid"][job.metric]:
                     best, state, threshold = len(curve) - 1, model.state(), cut
             if listener and listener(len(curve), valid[job.metric]):
                 pruned = True
@@ -119,14 +120,27 @@ def score_trial(task: Task, job: Job, run: Run, state: State) -> Run:
     kind, params = resolve(task, job)
     model = kind(Context(task.schema, job.seed, job.device, job.threads), **params)
     watch = Stopwatch()
+    scorer = _Scorer(task, model, watch)
     with limited_threads(job.threads), watch.running():
-        model.restore(state)
+        if not _is_restored(scorer, state, run.valid):
+            return execute(task, job)[0]
         with watch.section("evaluate"):
-            test = _Scorer(task, model, watch).score(task.test, run.threshold)[0]
+            test = scorer.score(task.test, run.threshold)[0]
     seconds = {name: spent + run.seconds.get(name, 0) for name, spent in watch.seconds.items()}
     notes = _notes(task, scored_test=True)
     key = run_key(task, job)
     return replace(run, key=key, test=test, seconds=run.seconds | seconds, notes=notes)
+
+
+def _is_restored(scorer: "_Scorer", state: State, valid: Scores) -> bool:
+    """Whether a state brings back the validation scores: a plug-in's may leave something out."""
+    try:
+        scorer.model.restore(state)
+        with scorer.watch.section("validate"):
+            again = scorer.score(scorer.task.valid)[0]
+    except Exception:
+        return False
+    return all(abs(again[name] - value) < 1e-6 for name, value in valid.items())
 
 
 def _notes(task: Task, scored_test: bool) -> list[str]:

@@ -54,8 +54,10 @@ def _alternatives(hint: Any) -> tuple[Any, ...]:
 def _convert(value: Any, kind: Any) -> Any:
     if isinstance(kind, str):
         return {kind: kind}[str(value).lower()] if value is not None else _refuse()
-    if value is None or kind is NoneType:
-        return None if value is None and kind is NoneType else _refuse()
+    if kind is NoneType:
+        return None if value is None or value == "None" else _refuse()
+    if value is None:
+        _refuse()
     if kind is bool:
         return _TRUTH[str(value).lower()]
     if kind in (int, float):

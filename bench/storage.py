@@ -16,7 +16,10 @@ def digest(*parts: Any) -> str:
     """A short hash of arrays, bytes and JSON values."""
     hashed = hashlib.sha256()
     for part in parts:
-        if isinstance(part, np.ndarray):
+        if file := _huge_file(part):
+            status = file.stat()  # reading it would pull gigabytes into memory
+            hashed.update(f"{file}{status.st_size}{status.st_mtime_ns}{part.shape}".encode())
+        elif isinstance(part, np.ndarray):
             hashed.update(f"{part.dtype}{part.shape}".encode())
             hashed.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
         elif isinstance(part, bytes):
@@ -25,6 +28,17 @@ def digest(*parts: Any) -> str:
             hashed.update(json.dumps(part, sort_keys=True).encode())
         hashed.update(b"\0")
     return hashed.hexdigest()[:20]
+
+
+def _huge_file(part: Any) -> Path | None:
+    """The file behind an array of over 2 GB that maps the whole of it."""
+    if not isinstance(part, np.ndarray) or part.nbytes < 2e9:
+        return None
+    mapped = part if isinstance(part, np.memmap) else part.base
+    if isinstance(mapped, np.memmap) and mapped.filename and mapped.nbytes == part.nbytes:
+        file = Path(mapped.filename)
+        return file if file.exists() else None
+    return None
 
 
 @contextmanager

@@ -12,6 +12,7 @@ settings.load_profile("quick")
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("BENCH_OFFLINE", "1")
         if data := os.environ.get("BENCH_DATA"):
             patch.setenv("BENCH_DATA", str(Path(data).resolve()))
         yield

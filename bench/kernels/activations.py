@@ -10,7 +10,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.polynomial import Polynomial
 
-from bench.kernels.rows import _LOOSE, _Rows
+from bench.kernels.rows import LOOSE, Rows
 
 _SATURATION = 8.0
 
@@ -32,7 +32,7 @@ def _constant(like: Any, value: float) -> Any:
 
 def _sum(build: Any, total: Any, *terms: Any) -> Any:
     for term in terms:
-        total = build.fadd(total, term, flags=_LOOSE)
+        total = build.fadd(total, term, flags=LOOSE)
     return total
 
 
@@ -47,7 +47,7 @@ def _tanh(build: Any, x: Any) -> Any:
     for first, *later in _TANH:
         part = _constant(x, first)
         for coefficient in later:
-            part = _sum(build, build.fmul(part, square, flags=_LOOSE), _constant(x, coefficient))
+            part = _sum(build, build.fmul(part, square, flags=LOOSE), _constant(x, coefficient))
         parts.append(part)
     return build.fdiv(build.fmul(x, parts[0]), parts[1])
 
@@ -68,7 +68,7 @@ def _along_rows(body: Callable[..., Any]) -> Callable[..., None]:
     """Emits `first row = body(builder, scale, *rows)`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        _Rows(context, builder, signature, arguments).each(lambda *given: body(builder, *given))
+        Rows(context, builder, signature, arguments).each(lambda *given: body(builder, *given))
 
     return emit
 
@@ -88,8 +88,8 @@ def add_tanh_slope(_: Any, out: Any, i: Any, scale: Any, result: Any, j: Any) ->
     """out[i] += scale * (1 - result[j] ** 2)"""
 
     def body(build: Any, scale: Any, total: Any, y: Any) -> Any:
-        slope = build.fsub(_constant(y, 1), build.fmul(y, y, flags=_LOOSE), flags=_LOOSE)
-        return _sum(build, total, build.fmul(scale, slope, flags=_LOOSE))
+        slope = build.fsub(_constant(y, 1), build.fmul(y, y, flags=LOOSE), flags=LOOSE)
+        return _sum(build, total, build.fmul(scale, slope, flags=LOOSE))
 
     return types.void(out, i, scale, result, j), _along_rows(body)
 

@@ -13,7 +13,7 @@ from torch.autograd import Function
 from bench.kernels import edge_network_loops as loops
 from bench.kernels.edges import Edges
 from bench.kernels.messages import array, is_compiled
-from bench.kernels.portable import _on, _total
+from bench.kernels.portable import on_device, sum_by_target
 
 
 def additive_attention(
@@ -23,12 +23,12 @@ def additive_attention(
     scorer · tanh(keys[source] + queries[target]). Edge weights and types play no part."""
     if is_compiled(values):
         return _Additive.apply(edges, values, keys, queries, scorer)
-    source, target, _, _ = _on(edges, values.device)
+    source, target, _, _ = on_device(edges, values.device)
     score = (keys[source] + queries[target]).tanh() @ scorer
     top = score.new_zeros(len(queries))
     top = top.scatter_reduce(0, target, score.detach(), "amax", include_self=False)
     share = (score - top[target]).exp()
-    return _total(edges, (share / _total(edges, share)[target])[:, None] * values[source])
+    return sum_by_target(edges, (share / sum_by_target(edges, share)[target])[:, None] * values[source])
 
 
 class Gate(NamedTuple):
@@ -41,7 +41,7 @@ class Gate(NamedTuple):
     bias: Tensor
 
     def on(self, edges: Edges) -> Tensor:
-        source, target, kind, _ = _on(edges, self.keys.device)
+        source, target, kind, _ = on_device(edges, self.keys.device)
         hidden = (self.keys[source] + self.queries[target] + self.type_keys[kind]).relu()
         return (hidden @ self.scorer + self.bias).sigmoid()
 
@@ -54,9 +54,9 @@ def relational_sum(edges: Edges, values: Tensor, mixture: Tensor, gate: Gate) ->
     """
     if is_compiled(values):
         return _Relational.apply(edges, values, mixture, *gate)
-    source, _, kind, weight = _on(edges, values.device)
+    source, _, kind, weight = on_device(edges, values.device)
     scales = (weight * gate.on(edges))[:, None] * mixture[kind]
-    return _total(edges, scales[:, :, None] * values[source][:, None]).flatten(1)
+    return sum_by_target(edges, scales[:, :, None] * values[source][:, None]).flatten(1)
 
 
 class _Additive(Function):

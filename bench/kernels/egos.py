@@ -9,7 +9,7 @@ import numpy as np
 from bench.graph import Graph, Query
 from bench.kernels import ego_cutting, ego_routing
 from bench.kernels.edges import Edges
-from bench.kernels.subgraphs import _scratch
+from bench.kernels.subgraphs import scratch_for
 
 Array = np.ndarray
 
@@ -79,7 +79,7 @@ class Egos:
 
         It stops early once its edges, and its rows at `row_bytes` each, fill `most_bytes`.
         """
-        simple, place = graph.simple, _scratch(graph.num_nodes).place
+        simple, place = graph.simple, scratch_for(graph.num_nodes).place
         arrays = ego_cutting.cut(
             simple.indptr, simple.indices, np.ascontiguousarray(centres, np.int32), hops, cap,
             seed, row_bytes, float(most_bytes), place,
@@ -123,4 +123,4 @@ class Egos:
         return Aggregation(layers, own, sent)
 
     def _place(self) -> Array:
-        return _scratch(self.graph.num_nodes).place
+        return scratch_for(self.graph.num_nodes).place

@@ -21,7 +21,7 @@ class _Moved(NamedTuple):
 _moved: WeakKeyDictionary[Edges, _Moved] = WeakKeyDictionary()
 
 
-def _on(edges: Edges, device: torch.device) -> _Moved:
+def on_device(edges: Edges, device: torch.device) -> _Moved:
     """The edges on the device, copied once for all of a batch's layers."""
     if edges not in _moved:
         indices = np.stack([edges.source, edges.target, edges.type], dtype=np.int64)
@@ -30,33 +30,35 @@ def _on(edges: Edges, device: torch.device) -> _Moved:
     return _moved[edges]
 
 
-def _total(edges: Edges, messages: Tensor) -> Tensor:
+def sum_by_target(edges: Edges, messages: Tensor) -> Tensor:
     empty = messages.new_zeros(edges.num_targets, *messages.shape[1:])
-    return empty.index_add(0, _on(edges, messages.device).target, messages)
+    return empty.index_add(0, on_device(edges, messages.device).target, messages)
 
 
 def weighted_sum(edges: Edges, values: Tensor) -> Tensor:
-    source, _, _, weight = _on(edges, values.device)
-    return _total(edges, weight[:, None] * values[source])
+    source, _, _, weight = on_device(edges, values.device)
+    return sum_by_target(edges, weight[:, None] * values[source])
 
 
 def gated_sum(edges: Edges, values: Tensor, gates: Tensor) -> Tensor:
-    source, _, kind, weight = _on(edges, values.device)
-    return _total(edges, weight[:, None] * values[source] * gates[kind])
+    source, _, kind, weight = on_device(edges, values.device)
+    return sum_by_target(edges, weight[:, None] * values[source] * gates[kind])
 
 
 def attention_shares(
     edges: Edges, values: Tensor, attention: Tensor, type_scores: Tensor
 ) -> tuple[Tensor, Tensor]:
     """The share of each edge, and of each target's self-loop, in `attend`."""
-    source, target, kind, weight = _on(edges, values.device)
+    source, target, kind, weight = on_device(edges, values.device)
     as_source, as_target = attention @ values.T
-    mean_type = _total(edges, weight * type_scores[kind]) / _total(edges, weight).clamp(min=1)
+    mean_type = sum_by_target(edges, weight * type_scores[kind]) / sum_by_target(
+        edges, weight
+    ).clamp(min=1)
     loop = F.leaky_relu((as_source + as_target)[: edges.num_targets] + mean_type, 0.2)
     score = F.leaky_relu(as_source[source] + as_target[target] + type_scores[kind], 0.2)
     top = loop.detach().scatter_reduce(0, target, score.detach(), "amax")
     loop, score = (loop - top).exp(), weight * (score - top[target]).exp()
-    total = loop + _total(edges, score)
+    total = loop + sum_by_target(edges, score)
     return score / total[target], loop / total
 
 
@@ -64,8 +66,8 @@ def attend(
     edges: Edges, values: Tensor, attention: Tensor, type_scores: Tensor, bias: Tensor
 ) -> Tensor:
     share, own = attention_shares(edges, values, attention, type_scores)
-    messages = share[:, None] * values[_on(edges, values.device).source]
-    return _total(edges, messages) + own[:, None] * values[: edges.num_targets] + bias
+    messages = share[:, None] * values[on_device(edges, values.device).source]
+    return sum_by_target(edges, messages) + own[:, None] * values[: edges.num_targets] + bias
 
 
 def sort_pool(

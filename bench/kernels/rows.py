@@ -15,10 +15,10 @@ from numba.extending import intrinsic
 LANES = 16
 _FLOAT = ir.FloatType()
 _VECTOR = ir.VectorType(_FLOAT, LANES)
-_LOOSE = ("reassoc", "contract", "nsz")
+LOOSE = ("reassoc", "contract", "nsz")
 
 
-class _Rows:
+class Rows:
     """Emits a loop along rows of equal width: whole vectors first, then single floats."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -62,10 +62,10 @@ class _Rows:
 def _accumulate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     def body(product: Any, total: Any, *factors: Any) -> Any:
         for factor in factors:
-            product = builder.fmul(product, factor, flags=_LOOSE)
-        return builder.fadd(total, product, flags=_LOOSE)
+            product = builder.fmul(product, factor, flags=LOOSE)
+        return builder.fadd(total, product, flags=LOOSE)
 
-    _Rows(context, builder, signature, arguments).each(body)
+    Rows(context, builder, signature, arguments).each(body)
 
 
 @intrinsic
@@ -85,8 +85,8 @@ def rescale(_: Any, out: Any, i: Any, scale: Any, a: Any, j: Any) -> Any:
     """out[i] = scale * out[i] + a[j]"""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        rows = _Rows(context, builder, signature, arguments)
-        rows.each(lambda by, x, y: builder.fadd(builder.fmul(by, x, flags=_LOOSE), y, flags=_LOOSE))
+        rows = Rows(context, builder, signature, arguments)
+        rows.each(lambda by, x, y: builder.fadd(builder.fmul(by, x, flags=LOOSE), y, flags=LOOSE))
 
     return types.void(out, i, scale, a, j), emit
 
@@ -102,16 +102,16 @@ def dot(_: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
 
         def body(_: Any, x: Any, y: Any) -> None:
             total = totals[x.type]
-            product = builder.fmul(x, y, flags=_LOOSE)
-            builder.store(builder.fadd(builder.load(total), product, flags=_LOOSE), total)
+            product = builder.fmul(x, y, flags=LOOSE)
+            builder.store(builder.fadd(builder.load(total), product, flags=LOOSE), total)
 
-        _Rows(context, builder, signature, arguments).each(body)
+        Rows(context, builder, signature, arguments).each(body)
         reduce = cgutils.get_or_insert_function(
             builder.module,
             ir.FunctionType(_FLOAT, [_FLOAT, _VECTOR]),
             f"llvm.vector.reduce.fadd.v{LANES}f32",
         )
         parts = [builder.load(totals[_FLOAT]), builder.load(totals[_VECTOR])]
-        return builder.call(reduce, parts, fastmath=_LOOSE)
+        return builder.call(reduce, parts, fastmath=LOOSE)
 
     return types.float32(a, i, b, j), emit

@@ -85,7 +85,7 @@ class Subgraphs:
         def block(rows: slice) -> tuple[Array, ...]:
             return cutting.cut(
                 adjacency, pairs[rows], hidden[rows], recipe.hops, paths[recipe.neighbourhood],
-                recipe.cap, recipe.seed, labels, shown_type, _scratch(graph.num_nodes),
+                recipe.cap, recipe.seed, labels, shown_type, scratch_for(graph.num_nodes),
             )  # fmt: skip
 
         node_ptr, edge_ptr, *columns = _joined(in_blocks(block, len(query), threads))
@@ -132,7 +132,7 @@ def _joined(blocks: list[tuple[Array, ...]]) -> list[Array]:
 _per_thread = threading.local()
 
 
-def _scratch(num_nodes: int) -> cutting.Scratch:
+def scratch_for(num_nodes: int) -> cutting.Scratch:
     """Kept between calls, so that a link costs the same on a graph of any size."""
     if getattr(_per_thread, "size", -1) < num_nodes:
         _per_thread.size = num_nodes

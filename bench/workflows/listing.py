@@ -1,0 +1,26 @@
+"""What is registered."""
+
+from bench.errors import unknown
+from bench.registry import DATASETS, MODELS
+
+
+def available(kind: str | None = None) -> dict[str, dict[str, str]]:
+    """The names of the models and datasets, or of one kind, each with a line about it."""
+    kinds = {"models": MODELS.summaries, "datasets": DATASETS.summaries}
+    if kind is None:
+        return {name: summaries() for name, summaries in kinds.items()}
+    if kind.lower() not in kinds:
+        raise unknown("list", kind, kinds)
+    return {kind.lower(): kinds[kind.lower()]()}
+
+
+def parameters(model: str) -> dict[str, tuple[object, str]]:
+    """A model's hyperparameters, each with its default and its help."""
+    kind = MODELS[model]
+    declared = [vars(base).get("__dataclass_fields__", {}) for base in kind.__mro__]
+
+    def help_for(name: str) -> str:
+        notes = (found[name].metadata.get("help") for found in declared if name in found)
+        return next(filter(None, notes), "")
+
+    return {name: (default, help_for(name)) for name, default in kind.defaults().items()}

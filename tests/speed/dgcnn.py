@@ -1,0 +1,75 @@
+"""AM-DGCNN on WN18 and SEAL on USAir, on one thread, against SciPy and stock PyG."""
+
+import os
+from pathlib import Path
+from time import perf_counter
+
+import torch
+import torch.nn.functional as F
+from torch_geometric.loader import DataLoader
+
+from bench.datasets import load_dataset
+from bench.experiment import Job, resolve
+from bench.hardware import limited_threads
+from bench.kernels.subgraphs import Subgraphs
+from bench.models.base import Context, Examples
+from bench.options import Protocol
+from bench.tasks.building import build_task
+from tests.reference.dgcnn import Cutter, StockDGCNN
+
+LINKS = 1600
+
+
+def seconds(work, *arguments):
+    start = perf_counter()
+    work(*arguments)
+    return perf_counter() - start
+
+
+def stock_epoch(network, optimizer, graphs):
+    for batch in DataLoader(graphs, 32, shuffle=True):
+        optimizer.zero_grad()
+        F.cross_entropy(network(batch), batch.y).backward()
+        optimizer.step()
+
+
+@torch.no_grad()
+def stock_scores(network, graphs):
+    return [network(batch) for batch in DataLoader(graphs, 128)]
+
+
+def compare(name, dataset, shapes):
+    task = build_task(load_dataset(dataset), Protocol(train_links=LINKS), 0)
+    query, labels = task.train.query, task.train.links.labels
+    cutter, graphs = Cutter(query.graph), []
+    asked = list(zip(*query.pairs.T.tolist(), labels, strict=True))
+    cutting = seconds(lambda: graphs.extend(cutter(*link) for link in asked))
+
+    for hidden, k in shapes:
+        given = {"hidden": hidden, "sort_k": k, "max_per_hop": 1000, "hops": 2, "batch_size": 32}
+        kind, params = resolve(task, Job(name, given))
+        model = kind(Context(task.schema), **params)
+        inputs = model.prepare(query)
+        if (hidden, k) == shapes[0]:
+            yield f"{name}, extraction", cutting, seconds(Subgraphs.cut, query, inputs.recipe)
+
+        kinds = task.schema.num_edge_attributes * kind.sees_edge_attributes
+        stock = StockDGCNN(query.graph, len(task.schema.classes), hidden, k, model.layer, kinds)
+        optimizer = torch.optim.Adam(stock.parameters(), 1e-3)
+        epochs = model.fit([Examples(inputs, labels)])
+        stock_epoch(stock, optimizer, graphs[:160])
+        next(epochs)
+        theirs = seconds(stock_epoch, stock, optimizer, graphs)
+        ours = sum(seconds(next, epochs) for _ in range(5)) / 5
+        yield f"{name} {hidden} / {k}, training", theirs, ours
+        theirs = seconds(stock_scores, stock.eval(), graphs)
+        yield f"{name} {hidden} / {k}, scoring", theirs, seconds(model.predict, inputs)
+
+
+def measure():
+    usair = Path(os.environ.get("BENCH_DATA", ""), "own", "usair.txt")
+    with limited_threads(1):
+        rows = list(compare("am-dgcnn", "wn18", [(32, 30), (128, 100)]))
+        if usair.exists():
+            rows += compare("seal", usair, [(32, 30)])
+    return rows

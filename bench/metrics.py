@@ -43,14 +43,11 @@ def best_threshold(scores: np.ndarray, labels: np.ndarray) -> float:
 def ranking(scores: np.ndarray, links: Links, cutoffs: tuple[int, ...]) -> dict[str, float]:
     """MRR and Hits@K of each link among the negatives of its group, or else among all."""
     true = links.labels == 1
-    if links.groups is None:
-        keys, first, last = scores, -np.inf, np.inf
-    else:  # one number that sorts by group and then by score
-        first = links.groups.astype(np.int64) * len(scores)
-        keys = first + np.unique(scores, return_inverse=True)[1]
-        first, last = first[true], first[true] + len(scores)
+    groups = np.zeros(len(scores), np.int64) if links.groups is None else links.groups
+    floor = groups.astype(np.int64) * len(scores)
+    keys = floor + np.unique(scores, return_inverse=True)[1]  # sorts by group, then by score
     rivals = np.sort(keys[~true])
-    start, end = np.searchsorted(rivals, first), np.searchsorted(rivals, last)
+    start, end = (np.searchsorted(rivals, floor[true] + above) for above in (0, len(scores)))
     ahead = end - np.searchsorted(rivals, keys[true], "right")
     level_or_ahead = end - np.searchsorted(rivals, keys[true])
     return _ranks(ahead, level_or_ahead, int(np.min(end - start)), cutoffs)

@@ -55,7 +55,7 @@ def audit(dataset: Dataset) -> Audit | None:
         test_links_with_unseen_node=int((~seen[take(dataset.pairs, test)].all(1)).sum()),
         training_links=int(train.sum()),
         training_links_on_held_out_pairs=int(among(keys[train], keys[~train]).sum()),
-        clues=_clues(dataset, test, train & beside_test),
+        clues=_clues(dataset, test, train & beside_test) if len(dataset.directed) > 1 else [],
     )
 
 

@@ -94,7 +94,7 @@ def _examples(
     else:
         advice = "It needs more links, or other shares in --split."
     raise UserError(
-        f"Splitting {dataset.name}'s {target.sum():,} links to predict leaves {problem}. {advice}"
+        f"{dataset.name}: splitting {target.sum():,} links to predict leaves {problem}. {advice}"
     )
 
 
@@ -120,7 +120,7 @@ def _splits(examples: Examples, wanted: tuple[int, ...]) -> dict[int, Split]:
         graph = graphs(links.pairs[links.labels == 0], relations[links.labels == 0])
     for part, (links, _) in drawn.items():
         if not len(links) or np.ptp(links.labels) == 0:
-            raise UserError(f"{dataset.name}'s {PART_NAMES[part]} links hold one class only.")
+            raise UserError(f"{dataset.name}: the {PART_NAMES[part]} links hold one class only.")
     return {
         part: Split(graph[part], links, hiding.hidden(choices, part, relations))
         for part, (links, relations) in drawn.items()

@@ -107,8 +107,8 @@ def _by_time(dataset: Dataset, choices: Choices, shares: Shares, seed: int) -> P
     needed = [part for part in (TRAIN, VALID, TEST) if shares[part]]
     if len(moments) < len(needed):
         raise UserError(
-            f"A split by time needs {len(needed)} different times, and {dataset.name}'s links "
-            f"have {len(moments)}."
+            f"A split by time needs {len(needed)} different times, and the links of "
+            f"{dataset.name} have {len(moments)}."
         )
     before = (np.cumsum(counts) - counts) / counts.sum()
     link, start = np.zeros(len(dataset.time), np.int8), 0

@@ -76,7 +76,8 @@ class Frame(Grid):
     def __init__(self, frame: pd.DataFrame, name: str | None = None) -> None:
         self.name = name or frame.attrs.get("name", "DataFrame")
         check_size(self.name, rows=len(frame))
-        self._frame = frame.reset_index() if any(frame.index.names) else frame
+        means_something = any(frame.index.names) or frame.index.dtype.kind not in "iu"
+        self._frame = frame.reset_index(allow_duplicates=True) if means_something else frame
         labels = self._frame.columns
         self.labels = None if labels.dtype.kind == "i" else [str(label) for label in labels]
         first = [as_text(_arrow(column)) for _, column in self._frame.head(HEAD_ROWS).items()]
@@ -116,6 +117,8 @@ class Parquet(Frame):
 
 class Sheet(Grid):
     """One sheet of a workbook, with each cell as the text that Excel shows for it."""
+
+    altered = r"\d{4}-\d\d-\d\dT00:00:00|-?\d\.\d{16}e\+\d+"
 
     def __init__(self, path: Path, wanted: str | None, usual: Sequence[str]) -> None:
         from openpyxl import load_workbook
@@ -164,7 +167,9 @@ def _cell_text(cell: Any) -> str:
     value = cell.value
     if isinstance(value, date):
         return value.isoformat()
-    if type(value) in (int, float) and abs(value) < 1e15 and value == int(value):
+    if type(value) in (int, float) and abs(value) >= 1e15:  # Excel keeps 15 digits
+        return f"{value:.16e}"
+    if type(value) in (int, float) and value == int(value):
         padded = set(cell.number_format) == {"0"}  # 7 in the format 000 shows as 007
         return str(int(value)).zfill(len(cell.number_format) * padded)
     return "" if value is None else str(value)

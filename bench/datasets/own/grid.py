@@ -35,6 +35,7 @@ class Grid:
     labels: list[str] | None = None  # column names, where the format keeps them apart
     unit = "row"
     may_have_header = True
+    altered: str | None = None  # matches what the program that saved it has made of some ids
     comments = 0  # skipped lines that could have been rows; known after `read`
 
     def read(self, first_line: int, width: int, positions: Sequence[int]) -> Block:

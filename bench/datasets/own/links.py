@@ -109,9 +109,7 @@ def _check_header(links: LinkTable, tables: Sequence[LinkTable], known: pd.Index
     if own and "relation" in links.columns:
         relations = join([t.columns["relation"].texts for t in tables if "relation" in t.columns])
         recurs |= (relations == links.columns["relation"].texts[0]).sum() > 1
-    # Where few ids recur at all, those of the first row are nothing special.
-    telling = known is not None or 2 * (ids > 1).sum() >= len(ids) or len(ids) > 10
-    if (own and not recurs and telling and (ids > 1).any()) or (recurs and not own):
+    if recurs != own:
         raise table.doubt()
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from bench.datasets.own import vocabulary
 from bench.datasets.own.formats import open_grid
+from bench.datasets.own.grid import Row, shown
 from bench.datasets.own.numbering import Numbering, qualified
 from bench.datasets.own.table import Table, find_table
 from bench.datasets.own.values import NUMBER, Column, classes
@@ -17,6 +18,8 @@ from bench.errors import UserError
 from bench.options import Reading
 
 log = logging.getLogger(__name__)
+
+_MISSING = {"na", "n/a", "nan", "null", "none", "?", "-", "#n/a"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,62 +32,92 @@ class Nodes:
 
 def read_nodes(source: Any, reading: Reading, linked: Numbering) -> Nodes:
     """`linked` are the ids that the links use, which tell the id column and a header from data."""
+    if isinstance(source, pd.DataFrame) and (source.dtypes.map(lambda t: t.kind) == "f").all():
+        source = source.rename(columns=str).rename_axis("id")  # all features, indexed by node
     shared = Reading(encoding=reading.encoding, comments=reading.comments)
     grid = open_grid(source, shared, ("nodes",))
-    table = find_table(grid, _has_header(grid.head[0].cells, linked) if grid.head else None, _usual)
+    table = find_table(grid, _has_header(grid.head, linked), _has_usual_names)
+    keys, typed, numeric = _roles(table)
+    read = table.read({str(at): at for at in keys + typed + numeric})
+
+    types = None
+    if typed:
+        types = classes(replace(read[str(typed[0])], title="type").names(), "node type")
+    prefixes = types if linked.qualified else None
+    ids = _ids(table, {at: replace(read[str(at)], title="id") for at in keys}, prefixes, linked)
+    columns = [_feature(replace(read[str(at)], title=f"{table.title(at)} value")) for at in numeric]
+    return Nodes(grid.name, ids, types, np.column_stack(columns) if columns else None)
+
+
+def _roles(table: Table) -> tuple[list[int], list[int], list[int]]:
+    """The columns that could hold the ids, the one with the type, if any, and the features."""
     names = table.header or [""] * table.width
     filled = [at for at in range(table.width) if table.sampled(at) or names[at]]
     keys = [at for at in filled if vocabulary.names_a_node(names[at])]
     typed = [at for at in filled if vocabulary.names_a_type(names[at])][:1]
     if table.header:
-        filled = [at for at in filled if names[at] not in ("", "Unnamed: 0") or at == filled[0]]
+        unnamed = [at for at in filled[:1] if names[at] in ("", "Unnamed: 0")]
+        filled = filled[len(unnamed) if keys else 0 :]  # row numbers
     elif len(filled) > 1 and not _is_numeric(table, filled[1]):
         typed = [filled[1]]
-    keys = list(dict.fromkeys([*keys, *(at for at in filled[:1] if not keys or not names[at])]))
+    keys = keys or filled[:1]
     rest = [at for at in filled if at not in keys + typed]
     numeric = [at for at in rest if _is_numeric(table, at)]
-    if unused := [table.title(at) for at in rest if at not in numeric]:
-        log.info("%s: not using %s, which hold no numbers.", grid.name, ", ".join(unused[:10]))
+    if unused := [table.title(at) for at in sorted({*rest} - {*numeric})[:10]]:
+        log.info("%s: not using %s: features are numbers.", table.grid.name, ", ".join(unused))
+    return keys, typed, numeric
 
-    read = table.read({str(at): at for at in keys + typed + numeric})
-    types = None
-    if typed:
-        types = classes(replace(read[str(typed[0])], title="type").names(), "node type")
-    candidates = [replace(read[str(at)], title="id") for at in keys]
 
-    def spelt(column: Column) -> pd.Categorical:
-        return (
-            qualified(types, column.texts)
-            if linked.qualified and types is not None
-            else column.texts
-        )
-
-    key = max(candidates, key=lambda c: (linked.find(spelt(c).categories) >= 0).sum())
-    key.names()
-    ids = pd.Index(spelt(key)).astype("str")
+def _ids(
+    table: Table, keys: dict[int, Column], types: pd.Categorical | None, linked: Numbering
+) -> pd.Index:
+    """The column that has the most of the links' ids."""
+    spelt = {
+        at: key.texts if types is None else qualified(types, key.texts) for at, key in keys.items()
+    }
+    numbers = {at: linked.number(ids) for at, ids in spelt.items()}
+    found = {at: len(np.unique(rows[rows >= 0])) for at, rows in numbers.items()}
+    best = max(found, key=found.__getitem__)
+    for at in keys:
+        if found[at] == len(linked.ids) and (numbers[at] != numbers[best]).any():
+            raise UserError(
+                f"{table.grid.name}: both {table.title(best)} and {table.title(at)} could be the "
+                "ids that the links use. Delete the other column."
+            )
+    keys[best].names()
+    ids = spelt[best].categories[spelt[best].codes]
     if (again := ids.str.normalize("NFC").duplicated()).any():
         row = np.argmax(again)
-        raise grid.problem(key.lines[row], f"the id {ids[row]!r} has an earlier row too.")
-    columns = [_feature(replace(read[str(at)], title=f"{table.title(at)} value")) for at in numeric]
-    return Nodes(grid.name, ids, types, np.column_stack(columns) if columns else None)
+        raise table.grid.problem(
+            keys[best].lines[row], f"the id {shown(ids[row])} has an earlier row too."
+        )
+    return ids
 
 
-def _usual(cells: list[str]) -> bool:
+def _has_usual_names(cells: list[str]) -> bool:
     return any(vocabulary.names_a_node(cell) or vocabulary.names_a_type(cell) for cell in cells)
 
 
-def _has_header(first: list[str], linked: Numbering) -> bool | None:
+def _has_header(rows: list[Row], linked: Numbering) -> bool:
+    """--header is about the links. Here, the ids that they use settle it."""
+    if len(rows) < 2:
+        return False
+    first, second = rows[0].cells, rows[1].cells
+    if _has_usual_names(first[:1]) or any(map(vocabulary.names_a_type, first)):
+        return True
     if linked.find(pd.Index(first[:1], dtype="str"))[0] >= 0:
-        return None if _usual(first[:1]) else False
-    # A first row about no linked node would add little, and a header among the nodes does harm.
-    counted = [str(at) for at in range(len(first))]
-    worded = not any(map(NUMBER.fullmatch, first))
-    return True if worded or first[1:] == counted[:-1] or _usual(first[:1]) else None
+        return False
+    numbers = [[NUMBER.fullmatch(cell) is not None for cell in row] for row in (first, second)]
+    if numbers[0] != numbers[1]:
+        return True
+    if any(numbers[0]):  # pandas numbers the columns that have no name
+        return len(first) > 2 and first[1:] == [str(at) for at in range(len(first) - 1)]
+    return not any(row.cells[1:2] == first[1:2] != [] for row in rows[1:])  # a type would recur
 
 
 def _is_numeric(table: Table, position: int) -> bool:
     """True if most values are numbers, so that a stray one is reported and not passed over."""
-    values = [text.lower() for text in table.sampled(position)]
+    values = [text.lower() for text in table.sampled(position) if text.lower() not in _MISSING]
     numbers = sum(
         NUMBER.fullmatch(text) is not None or text in ("true", "false") or text.startswith("[")
         for text in values

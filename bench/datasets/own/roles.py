@@ -14,11 +14,11 @@ Roles = dict[str, int]  # role -> position
 
 
 def has_usual_names(cells: list[str]) -> bool:
-    """Whether a row names a link's ends. `a,b` and `n1,n2` could be ids, and don't."""
+    """Whether a row names a link's ends. `a,b` and `n1,n2` could be ids, and don't on their own."""
     if any(map(NUMBER.fullmatch, cells)):
         return False
-    found = vocabulary.ends(cells, slight=False)
-    return bool(found or (vocabulary.ends(cells) and vocabulary.other_roles(cells)))
+    others = [at for at in vocabulary.other_roles(cells) if len(cells[at]) > 1]
+    return bool(vocabulary.ends(cells, slight=bool(others)))
 
 
 def given_roles(table: Table, columns: str) -> Roles:

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
+from bench.datasets.own import vocabulary
 from bench.datasets.own.grid import PADDING, Block, Grid, Row, shown
 from bench.datasets.own.values import NUMBER, Column
 from bench.errors import UserError
@@ -84,7 +85,8 @@ def find_table(
     start, named = _start(grid, header, has_usual_names)
     top, below = rows[start], rows[start + 1 :]
     if start:
-        log.info("%s: the table starts at %s %d.", grid.name, grid.unit, top.line)
+        title = shown(_filled(rows[0]))
+        log.info("%s: the table starts at %s %d, below %s.", grid.name, grid.unit, top.line, title)
     unsure = False
     if header is None:
         header, unsure = (True, False) if named else _is_header(grid, top, below)
@@ -123,31 +125,36 @@ def _start(
 
 
 def _is_title(row: Row, top: Sequence[Row], below: Sequence[Row], width: int) -> bool:
-    """Whether a row is unlike data: too short, a `Name:` and its value, or set apart by a gap."""
+    """Whether a row is unlike data: short, wordy, a `Name:` and its value, or above a gap."""
     cells = _filled(row)
     following = [other.line for other in top if other.line >= row.line]
     set_apart = following[-1] - following[0] >= len(following)
     unlike = len(cells) < width or cells[0].endswith(":") or set_apart
-    return unlike and 2 * _recurring(row, below) <= len(cells)
+    recurring = _recurring(row, below)
+    wordy = len(cells) > _usual_width(below) and not any(map(NUMBER.fullmatch, cells))
+    return (unlike and 2 * recurring <= len(cells)) or (wordy and not recurring)
 
 
 def _is_header(grid: Grid, top: Row, below: list[Row]) -> tuple[bool, bool]:
-    """Whether a first row without usual names is a header, and whether that is still unsure."""
+    """Whether a first row that could hold ids is a header, and whether that is still unsure."""
+    columns = [(cell, _column(below, at)) for at, cell in enumerate(top.cells)]
+    if not top.cells[0] and columns[0][1][:2] in (["0", "1"], ["1", "2"]):
+        return True, False  # above the row numbers that pandas and R save
     if not below or _recurring(top, below):
         return False, False
-    columns = [(cell, _column(below, at)) for at, cell in enumerate(top.cells)]
     numeric = [cell for cell, values in columns if values and all(map(NUMBER.fullmatch, values))]
-    numbers = [cell for cell in top.cells if NUMBER.fullmatch(cell)]
-    if any(not NUMBER.fullmatch(cell) for cell in numeric):
+    numbers = any(map(NUMBER.fullmatch, top.cells))
+    if not all(map(NUMBER.fullmatch, numeric)):
         if numbers:
             raise _doubt(grid, top)
         return True, True
     # P31 above P279 and P17 is one more id, whether or not it comes again.
     alike = all(
-        any(map(str.isdigit, cell)) and _shape(cell) in map(_shape, values)
-        for cell, values in columns
+        _shape(cell) != cell and _shape(cell) in map(_shape, values) for cell, values in columns
     )
-    return False, not (numbers or alike)
+    if numbers or alike:
+        return False, top.cells in (["u", "v"], ["x", "y"])
+    return vocabulary.could_be_header(top.cells), True
 
 
 def _recurring(row: Row, below: Sequence[Row]) -> int:
@@ -170,7 +177,8 @@ def _filled(row: Row) -> list[str]:
 
 
 def _shape(text: str) -> str:
-    return re.sub(r"\d+", "0", text)
+    """The text with its numbers and lone letters masked."""
+    return re.sub(r"\d+|(?<![^\W_])[^\W_](?![^\W_])", "\0", text)
 
 
 def _doubt(grid: Grid, row: Row) -> UserError:

@@ -38,19 +38,12 @@ class Text(Grid):
         self.name, self._path, self._encoding = str(path), path, reading.encoding
         self._skips_comments = reading.comments is not False
         self._counts_comments = reading.comments is None
-        with closing(self._stretches()) as stretches:
-            lines = chain.from_iterable(map(_lines, stretches))
-            filled = (line for line in lines if line.strip() and not self._is_comment(line))
-            sample = list(islice(filled, HEAD_ROWS))
-        self._separator = _given(reading.separator) or self._likeliest_separator(sample)
-        with closing(self._stretches()) as stretches:
-            self._line = 1
-            rows = (row for text in stretches for row in self._rows(_lines(text), stretches))
-            self.head = [Row(line, tidy(cells)) for line, cells in islice(rows, HEAD_ROWS)]
+        self._separator = _given(reading.separator) or self._likeliest_separator()
+        self.head = [Row(line, tidy(cells)) for line, cells in self._first_rows()]
 
     def read(self, first_line: int, width: int, positions: Sequence[int]) -> Block:
         self.comments, self._line, blocks = 0, 1, []
-        with closing(self._stretches()) as stretches:
+        with closing(self._stretches(STRETCH)) as stretches:
             for text in stretches:
                 while self._line < first_line and text:
                     skipped, _, text = text.partition("\n")
@@ -70,7 +63,7 @@ class Text(Grid):
         }
         return Block(np.concatenate([block.lines for block in blocks]), columns)
 
-    def _stretches(self) -> Generator[str, None, None]:
+    def _stretches(self, length: int) -> Generator[str, None, None]:
         """The file's text in pieces that end where a line does, whichever line ends it has."""
         lines = size = 0
         packed = self._path.stat().st_size
@@ -80,7 +73,7 @@ class Text(Grid):
                 self._path.open("rb") as raw,
                 io.TextIOWrapper(unpack(raw), self._encoding or "utf-8-sig") as file,
             ):
-                while text := file.read(STRETCH):
+                while text := file.read(length):
                     text += (rest := file.readline(MAX_LINE))
                     if len(rest) == MAX_LINE:
                         raise UserError(f"{self.name} has a line of over {MAX_LINE:,} characters.")
@@ -104,11 +97,22 @@ class Text(Grid):
             "UTF-8, or name its encoding, such as --encoding cp1252 or --encoding utf-16."
         )
 
-    def _likeliest_separator(self, lines: list[str]) -> str:
-        """The one that gives the most lines the same number of columns."""
-        fits, widths = {}, {}
+    def _first_rows(self) -> Iterator[Row]:
+        self._line = 1
+        with closing(self._stretches(STRETCH // 32 + 1)) as stretches:
+            rows = (row for text in stretches for row in self._rows(_lines(text), stretches))
+            yield from islice(rows, HEAD_ROWS)
+
+    def _likeliest_separator(self) -> str:
+        """The one that gives the most rows the same number of columns."""
+        fits, widths, cells = {}, {}, {}
         for separator in "\t;,| ":
-            found = Counter(len(_split(line, separator)) for line in lines)
+            self._separator = separator
+            rows: list[Row] = []
+            with suppress(UserError):  # a true fault comes up again with the one that is chosen
+                rows.extend(self._first_rows())
+            cells[separator] = [cell for row in rows for cell in row.cells]
+            found = Counter(len(row.cells) for row in rows)
             del found[0], found[1]
             widths[separator], fits[separator] = max(
                 found.items(), key=lambda item: item[::-1], default=(0, 0)
@@ -117,7 +121,7 @@ class Text(Grid):
         mixed_blanks = best == "\t" and widths[" "] == widths[best] and fits[" "] > fits[best]
         if mixed_blanks or not fits[best] or 2 * fits[best] < fits[" "]:
             return " "
-        decimal = rival == "," and not any(re.search(r"\D,|,\D", line) for line in lines)
+        decimal = rival == "," and not any(re.search(r"\D,|,\D", cell) for cell in cells[best])
         if best != "\t" and fits[best] == fits[rival] and not decimal:
             raise UserError(
                 f"{self.name}: both '{best}' and '{rival}' could part the columns. "

@@ -67,6 +67,12 @@ class Column:
             distinct.str.contains(r"[\x00-\x08\x0a-\x1f]"),
             "holds a line break or a control character. Is a quote unclosed, or --encoding wrong?",
         )
+        if self.grid.altered:
+            self.refuse(
+                distinct.str.fullmatch(self.grid.altered),
+                "looks as if Excel has changed it into a date or a rounded number. "
+                "Format the column as text, and enter it again.",
+            )
         return self.texts
 
     def numbers(self) -> np.ndarray:
@@ -190,7 +196,8 @@ def _date_formats(example: str) -> list[str]:
 
 def _seconds(texts: pd.Index, form: str) -> np.ndarray:
     try:
-        dates = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
+        dated = texts.where(texts.str.contains(r"\d"))  # pandas would take "now" and "today"
+        dates = pd.to_datetime(dated, format=form, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
         raise UserError(f"--date-format {form!r} is not a valid format: {error}") from None
     return (dates - pd.Timestamp(0, unit="s", tz="UTC")).total_seconds().to_numpy()

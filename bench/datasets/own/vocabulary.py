@@ -90,6 +90,13 @@ def ends(header: Sequence[str], *, slight: bool = True) -> dict[str, int]:
     return _two_kinds(named)
 
 
+def could_be_header(cells: Sequence[str]) -> bool:
+    """Whether a row has a usual column name that is more than a letter, as node1,node2 has."""
+    named = [cells[at] for at in ends(cells).values()]
+    named += [cell for cell in cells if role_named(cell) or names_a_node(cell)]
+    return any(len(name) > 1 for name in named)
+
+
 def kind(name: str) -> str | None:
     """The kind of node that a column is named for: 'user' for userId."""
     first, rest = (words(name) or [""])[0], "".join(words(name)[1:])

@@ -178,8 +178,8 @@ class _Search:
             log.info("Using the first %d of the %d stored trials.", len(trials), len(self.trials))
         if (best := best_of(trials)) is None:
             raise UserError(
-                f"All {len(trials)} trials failed, so there is no best. The first: "
-                f"{trials[0].reason} See {folder / 'trials.csv'}, and delete that folder to retry."
+                f"All {len(trials)} trials failed, so there is no best; {folder / 'trials.csv'} "
+                f"says why. Delete that folder to try them again. The first: {trials[0].reason}"
             )
 
         tried = replace(self.job(best.point), threads=best.threads)

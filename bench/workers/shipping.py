@@ -54,6 +54,9 @@ def loaded_plugins() -> list[ModuleType]:
 
 @cache
 def _pack(name: str, kind: type) -> Parcel:
+    for each in kind.__mro__:
+        if each.__module__ == "__main__":  # a worker could not look up the names in text hints
+            each.__annotations__ = inspect.get_annotations(each, eval_str=True)
     try:
         pickled = cloudpickle.dumps(kind)
     except (pickle.PicklingError, TypeError) as error:

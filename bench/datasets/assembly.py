@@ -93,7 +93,7 @@ def _link_keys(
     num_nodes: int, pairs: np.ndarray, relations: np.ndarray, directed: np.ndarray
 ) -> np.ndarray:
     """One number for each distinct link, and -1 for a self-loop."""
-    head, tail = pairs.T
+    head, tail = pairs[:, 0], pairs[:, 1]
     turned = (head > tail) & ~directed[relations]
     keys = np.where(turned, tail, head).astype(np.int64)
     keys *= num_nodes
@@ -104,15 +104,31 @@ def _link_keys(
     return keys
 
 
+def _sorted(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The stable order of the keys, which are used up, and the keys in that order."""
+    bits = len(keys).bit_length()
+    if bits > 31 or keys.max(initial=0) >> (63 - bits):
+        order = np.argsort(keys, kind="stable")
+        return order, keys[order]
+    # Sorting numbers is many times faster than ordering them, so each key carries its row along.
+    order = np.arange(len(keys), dtype=np.int32)
+    keys <<= bits
+    keys |= order
+    keys.sort()
+    np.bitwise_and(keys, (1 << bits) - 1, out=order, casting="unsafe")
+    keys >>= bits
+    return order, keys
+
+
 class _Repeats:
     """Rows grouped by key; those with a negative key belong to no group."""
 
     def __init__(self, keys: np.ndarray) -> None:
-        self._refused = int(np.count_nonzero(keys < 0))
-        self._order = np.argsort(keys)[self._refused :]
-        keys = keys[self._order]
+        order, keys = _sorted(keys)
+        self._refused = int(np.searchsorted(keys, 0))
+        self._order, keys = order[self._refused :], keys[self._refused :]
         self._starts = np.flatnonzero(np.r_[len(keys) > 0, keys[1:] != keys[:-1]])
-        self._first = np.minimum.reduceat(self._order, self._starts)
+        self._first = self._order[self._starts]
         self.rows = np.sort(self._first)
 
     def reduce(self, choose: np.ufunc, column: np.ndarray) -> np.ndarray:

@@ -97,11 +97,14 @@ def _flatten(dataset: Dataset, prefix: str = "") -> dict[str, np.ndarray | Block
 
 def _restore(arrays: Arrays, prefix: str = "") -> Dataset:
     plain = _decode(arrays[f"{prefix}plain"])
-    values = {name: tuple(v) if isinstance(v, list) else v for name, v in plain.items()}
+    values: dict[str, Any] = {
+        name: tuple(v) if isinstance(v, list) else v for name, v in plain.items()
+    }
     for name in Dataset.__dataclass_fields__.keys() - values.keys():
         stored = arrays.get(prefix + name)
         values[name] = _restore(arrays, f"{prefix}{name}.") if stored is None else stored
-    return Dataset(**values | {"node_ids": _restore_ids(arrays[f"{prefix}node_ids"])})
+    values["node_ids"] = _restore_ids(values["node_ids"])
+    return Dataset(**values)
 
 
 def _flatten_ids(ids: pd.Index) -> np.ndarray:

@@ -138,7 +138,7 @@ def _download(dataset: str, remote: Remote, still_needed: Sequence[Remote]) -> N
             if not remote.is_at(scratch):
                 raise failure("what arrived is damaged, or is not the published file")
     except requests.HTTPError as error:
-        raise failure(f"the server answered {error.response.status_code}") from error
+        raise failure(f"the server answered {str(error).partition(' for url')[0]}") from error
     except requests.RequestException as error:
         raise failure(f"the connection failed ({type(error).__name__})") from error
     except OSError as error:

@@ -118,7 +118,7 @@ def _generate(name: str, nodes: int, edges: int, features: int, seed: int) -> Da
         keys = np.concatenate([keys, rng.permutation(new)[:missing] if len(new) > missing else new])
         keys.sort()
     pairs = np.empty((edges, 2), np.int32)
-    np.divmod(keys, 1 << 32, out=tuple(pairs.T), casting="unsafe")
+    np.divmod(keys, 1 << 32, out=(pairs[:, 0], pairs[:, 1]), casting="unsafe")
 
     topic = np.empty(nodes, np.uint8)
     topic[occupant] = np.arange(nodes) // community % _TOPICS

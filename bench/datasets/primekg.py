@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyarrow import csv
+from pyarrow import compute, csv
 
 from bench.datasets.assembly import assemble
 from bench.datasets.caching import cached_dataset
@@ -50,46 +50,54 @@ def _joined_file(folder: Path | None) -> Path | None:
 
 
 def _read_tables(nodes: Path, edges: Path) -> Dataset:
-    table = _read_columns(nodes, node_index=_NUMBER, node_type=_WORD)
+    table = _read_columns(nodes, node_index=_NUMBER, node_type=_WORD).to_pandas()
     types = table.set_index("node_index")["node_type"].sort_index()
     return _build(types, nodes, _read_columns(edges, **_EDGE), edges)
 
 
 def _read_joined(path: Path, check: bool) -> Dataset:
     rows = _read_columns(path, **_EDGE, x_type=_WORD, y_type=_WORD)
-    ends = [
-        rows[[f"{end}_index", f"{end}_type"]].drop_duplicates().set_axis(["node", "type"], axis=1)
-        for end in "xy"
-    ]
-    types = pd.concat(ends).drop_duplicates().set_index("node")["type"].sort_index()
+    ends = [rows.select([f"{end}_index", f"{end}_type"]) for end in "xy"]
+    nodes = pa.concat_tables(end.rename_columns(["node", "type"]) for end in ends)
+    nodes = nodes.unify_dictionaries().group_by(nodes.column_names).aggregate([])
+    types = nodes.to_pandas().set_index("node")["type"].sort_index()
     if check:
-        found = {"nodes": len(types), "rows": len(rows), "relations": rows["relation"].nunique()}
+        found = {
+            "nodes": len(types),
+            "rows": len(rows),
+            "relations": rows["relation"].to_pandas().nunique(),
+        }
         check_counts("primekg", path, found, COUNTS)
     return _build(types, path, rows, path)
 
 
-def _read_columns(path: Path, **columns: pa.DataType) -> pd.DataFrame:
+def _read_columns(path: Path, **columns: pa.DataType) -> pa.Table:
     options = csv.ConvertOptions(
         column_types=columns, include_columns=list(columns), null_values=[""],
         strings_can_be_null=True,
     )  # fmt: skip
     with reading_errors(path):
-        table = csv.read_csv(path, convert_options=options).to_pandas()
-        if (gaps := table.isna().any(axis=1)).any():
-            raise ValueError(f"row {gaps.argmax() + 1:,} under the header has an empty field")
+        table = csv.read_csv(path, convert_options=options)
+        for name in columns:
+            if table[name].null_count:
+                row = compute.index(table[name].is_null(), True).as_py() + 1
+                raise ValueError(f"row {row:,} under the header has no {name}")
     return table
 
 
-def _build(types: pd.Series, nodes_file: Path, rows: pd.DataFrame, edges_file: Path) -> Dataset:
+def _build(types: pd.Series, nodes_file: Path, rows: pa.Table, edges_file: Path) -> Dataset:
     node_ids = types.index.rename(None)
     if node_ids.has_duplicates:
         raise UserError(f"{nodes_file} gives node {node_ids[node_ids.duplicated()][0]} twice.")
-    ends = np.column_stack([rows["x_index"], rows["y_index"]]).ravel()
-    pairs = node_ids.get_indexer(ends).astype(np.int32)
-    if (absent := pairs < 0).any():
-        raise UserError(f"{edges_file} links node {ends[absent][0]}, which {nodes_file} lacks.")
+    pairs = np.empty((len(rows), 2), np.int32)
+    for end, column in enumerate(("x_index", "y_index")):
+        places = compute.index_in(rows[column], pa.array(node_ids, _NUMBER))
+        if places.null_count:
+            stray = rows[column].filter(places.is_null())[0]
+            raise UserError(f"{edges_file} links node {stray}, which {nodes_file} lacks.")
+        pairs[:, end] = places
     node_type, type_names = _codes(types)
-    relations, names = _codes(rows["relation"])
+    relations, names = _codes(rows["relation"].to_pandas())
     if not (targets := [name for name in TARGETS if name in names]):
         raise UserError(f"{edges_file} has no drug-disease link ({', '.join(TARGETS)}).")
 
@@ -105,6 +113,5 @@ def _build(types: pd.Series, nodes_file: Path, rows: pd.DataFrame, edges_file: P
 
 def _codes(words: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:
     """Numbers in alphabetical order, whatever the order of the rows."""
-    words = words.astype("category")
-    names = sorted(words.cat.categories)
-    return words.cat.reorder_categories(names).cat.codes.to_numpy(np.int16), tuple(names)
+    rank, names = pd.factorize(words.cat.categories, sort=True)
+    return rank.astype(np.int16)[words.cat.codes.to_numpy()], tuple(names)

@@ -51,6 +51,14 @@ def test_equals_a_loop_over_the_rows(columns, rows):
         assert dataset.dropped.get("repeats across splits", 0) == sum(len(p) > 1 for p in parts)
 
 
+def test_keys_too_wide_to_carry_their_rows():
+    far = 2**30
+    rows = [(far, far - 1), (0, 1), (far - 1, far), (far, far)] * 4
+    dataset = assemble("x", pd.RangeIndex(far + 1), rows)
+    assert dataset.pairs.tolist() == [[far, far - 1], [0, 1]]
+    assert dataset.dropped == {"self-loops": 4, "repeats": 10}
+
+
 def test_non_links_are_distinct_and_never_links():
     dataset = assemble(
         "x", NODES, [(0, 1)],

@@ -164,7 +164,7 @@ def katz_series(
             size[end], cost[end], norm[end] = 1, indptr[node + 1] - indptr[node], 1.0
         length, spent, total = 0, 0, 0.0
         while norm[0] * norm[1] * decay / (1 - decay) > 1e-10 * total:
-            end = np.argmin(cost)
+            end = int(cost[1] < cost[0])
             spent += cost[end]
             if spent > effort:
                 if length < 3:

@@ -126,8 +126,8 @@ class CommonNeighbours(Heuristic):
 
 
 def _summable(weights: np.ndarray) -> np.ndarray:
-    """Weights on a grid where sums are exact, so that equal scores tie in any order of adding."""
-    return np.round(weights * 2.0**44) / 2.0**44
+    """Weights on a grid where sums under 32 are exact, so equal scores tie in any order."""
+    return np.round(weights * 2.0**48) / 2.0**48
 
 
 class AdamicAdar(CommonNeighbours):

@@ -105,11 +105,13 @@ class Candidates:
         arrays = (graph.indptr, graph.indices, self._settled.indptr, self._settled.indices)
 
         def block(rows: slice) -> Scored:
-            return _best(*closest(*arrays, kind, may_join, sources[rows], each, effort), total)
+            pairs, proximity = closest(*arrays, kind, may_join, sources[rows], each, effort)
+            return _best(pairs, proximity, total)
 
         size = max(min(2_000_000 // each, len(sources) // (4 * self.threads)), 1)
         blocks = in_blocks(block, len(sources), self.threads, size)
-        return _best(*map(np.concatenate, zip(*blocks, strict=True)), total)  # type: ignore[call-arg]
+        pairs, proximity = map(np.concatenate, zip(*blocks, strict=True))
+        return _best(pairs, proximity, total)
 
     def _busiest(self, count: int, node: int | None) -> np.ndarray:
         if node is None:
@@ -171,7 +173,7 @@ class Candidates:
     @cached_property
     def _comes_first(self) -> np.ndarray:
         """For each kind, whether it is linked to a higher one."""
-        return np.triu(self._may_join, 1).any(1)
+        return np.triu(self._may_join, 1).sum(1) > 0
 
 
 def _by_ranks(left: np.ndarray, right: np.ndarray, reach: int) -> np.ndarray:

@@ -7,6 +7,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.polynomial import Polynomial
 
@@ -64,11 +65,14 @@ def sigmoid(x: Any) -> Any:
     return half * tanh(half * x) + half
 
 
-def _along_rows(body: Callable[..., Any]) -> Callable[..., None]:
-    """Emits `first row = body(builder, scale, *rows)`."""
+def _relu(build: Any, x: Any) -> Any:
+    return _bounded(build, x, "<", 0)
 
+
+def _of_sum(activation: Callable[..., Any]) -> Callable[..., None]:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        Rows(context, builder, signature, arguments).each(lambda *given: body(builder, *given))
+        rows = Rows(context, builder, signature, arguments)
+        rows.each(lambda _scale, _old, *terms: activation(builder, _sum(builder, *terms)))
 
     return emit
 
@@ -76,40 +80,41 @@ def _along_rows(body: Callable[..., Any]) -> Callable[..., None]:
 @intrinsic
 def tanh_of_sum(_: Any, out: Any, i: Any, a: Any, j: Any, b: Any, k: Any) -> Any:
     """out[i] = tanh(a[j] + b[k])"""
-
-    def body(build: Any, _scale: Any, _old: Any, *terms: Any) -> Any:
-        return _tanh(build, _sum(build, *terms))
-
-    return types.void(out, i, a, j, b, k), _along_rows(body)
-
-
-@intrinsic
-def add_tanh_slope(_: Any, out: Any, i: Any, scale: Any, result: Any, j: Any) -> Any:
-    """out[i] += scale * (1 - result[j] ** 2)"""
-
-    def body(build: Any, scale: Any, total: Any, y: Any) -> Any:
-        slope = build.fsub(_constant(y, 1), build.fmul(y, y, flags=LOOSE), flags=LOOSE)
-        return _sum(build, total, build.fmul(scale, slope, flags=LOOSE))
-
-    return types.void(out, i, scale, result, j), _along_rows(body)
+    return types.void(out, i, a, j, b, k), _of_sum(_tanh)
 
 
 @intrinsic
 def relu_of_sum(_: Any, out: Any, i: Any, a: Any, j: Any, b: Any, k: Any, c: Any, m: Any) -> Any:
     """out[i] = max(a[j] + b[k] + c[m], 0)"""
-
-    def body(build: Any, _scale: Any, _old: Any, *terms: Any) -> Any:
-        return _bounded(build, _sum(build, *terms), "<", 0)
-
-    return types.void(out, i, a, j, b, k, c, m), _along_rows(body)
+    return types.void(out, i, a, j, b, k, c, m), _of_sum(_relu)
 
 
-@intrinsic
-def add_relu_slope(_: Any, out: Any, i: Any, scale: Any, result: Any, j: Any) -> Any:
-    """out[i] += scale * (result[j] > 0)"""
+def _score_back(activation: Callable[..., Any], slope: Callable[..., Any]) -> Any:
+    """An intrinsic that adds up the gradients of scorer · activation(a + b + ...) in one pass.
 
-    def body(build: Any, scale: Any, total: Any, y: Any) -> Any:
-        active = build.fcmp_ordered(">", y, _constant(y, 0))
-        return build.select(active, _sum(build, total, scale), total)
+    It takes the score's gradient and two tuples of (matrix, row, matrix, row, ...): the
+    gradients to add to, and the rows of scorer, a, b, ... themselves.
+    """
 
-    return types.void(out, i, scale, result, j), _along_rows(body)
+    def emit(context: Any, build: Any, signature: Any, arguments: Any) -> None:
+        def body(scale: Any, *rows: Any) -> None:
+            totals, (scorer, *terms) = rows[: len(rows) // 2], rows[len(rows) // 2 :]
+            result = activation(build, _sum(build, *terms))
+            to_term = build.fmul(scorer, slope(build, result))
+            for total, term in zip(totals, [result] + [to_term] * len(terms), strict=True):
+                added = _sum(build, total, build.fmul(scale, term, flags=LOOSE))
+                build.store(added, total.operands[0], align=4)  # where it was loaded from
+
+        (scale, *tuples), (kind, *kinds) = arguments, signature.args
+        values = [value for given in tuples for value in cgutils.unpack_tuple(build, given)]
+        Rows(context, build, types.void(kind, *kinds[0], *kinds[1]), [scale, *values]).each(body)
+
+    return intrinsic(lambda _, scale, totals, rows: (types.void(scale, totals, rows), emit))
+
+
+tanh_score_back = _score_back(
+    _tanh, lambda build, y: build.fsub(_constant(y, 1), build.fmul(y, y, flags=LOOSE), flags=LOOSE)
+)
+relu_score_back = _score_back(
+    _relu, lambda build, y: build.uitofp(build.fcmp_ordered(">", y, _constant(y, 0)), y.type)
+)

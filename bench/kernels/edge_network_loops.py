@@ -6,11 +6,11 @@ An edge's hidden layer is computed again on the way back: that is quicker than s
 import numpy as np
 
 from bench.kernels.activations import (
-    add_relu_slope,
-    add_tanh_slope,
     relu_of_sum,
+    relu_score_back,
     sigmoid,
     tanh_of_sum,
+    tanh_score_back,
 )
 from bench.kernels.compiling import kernel
 from bench.kernels.rows import add_scaled, dot
@@ -56,10 +56,8 @@ def additive_back(
     share: Array,
     grad: Array,
 ) -> tuple[Array, Array, Array, Array]:
-    """The gradients of the keys and queries still lack their common factor, `scorer`."""
     to_values, to_keys = np.zeros_like(values), np.zeros_like(keys)
     to_queries, to_scorer = np.zeros_like(queries), np.zeros_like(scorer)
-    hidden = np.zeros_like(scorer)
     for target in range(len(grad)):
         start, stop = ptr[target], ptr[target + 1]
         if stop - start == 1:
@@ -69,10 +67,11 @@ def additive_back(
         for edge in range(start, stop):
             add_scaled(to_values, source[edge], share[edge], grad, target)
             to_score = share[edge] * (dot(grad, target, values, source[edge]) - mean)
-            tanh_of_sum(hidden, 0, keys, source[edge], queries, target)
-            add_scaled(to_scorer, 0, to_score, hidden, 0)
-            add_tanh_slope(to_keys, source[edge], to_score, hidden, 0)
-            add_tanh_slope(to_queries, target, to_score, hidden, 0)
+            tanh_score_back(
+                to_score,
+                (to_scorer, 0, to_keys, source[edge], to_queries, target),
+                (scorer, 0, keys, source[edge], queries, target),
+            )  # fmt: skip
     return to_values, to_keys, to_queries, to_scorer
 
 
@@ -83,28 +82,33 @@ def relational(
     kind: Array,
     weight: Array,
     values: Array,
-    keys: Array,
-    queries: Array,
+    terms: Array,
     type_keys: Array,
     scorer: Array,
     mixture: Array,
     bias: float,
 ) -> tuple[Array, Array]:
-    """One row for each target and basis, and each edge's gate."""
+    """For each node a row per basis and its own row; and each edge's gate.
+
+    `terms` holds each node's key and then its query.
+    """
     bases = mixture.shape[1]
-    out = np.zeros((len(queries) * bases, values.shape[1]), np.float32)
+    out = np.zeros((len(values) * (bases + 1), values.shape[1]), np.float32)
     gate, hidden = np.empty(len(source), np.float32), np.zeros_like(scorer)
-    for target in range(len(queries)):
+    for target in range(len(values)):
+        query = 2 * target + 1
         for edge in range(ptr[target], ptr[target + 1]):
-            relu_of_sum(hidden, 0, keys, source[edge], queries, target, type_keys, kind[edge])
-            gate[edge] = dot(hidden, 0, scorer, 0) + np.float32(bias)
+            relu_of_sum(hidden, 0, terms, 2 * source[edge], terms, query, type_keys, kind[edge])
+            gate[edge] = dot(hidden, 0, scorer, 0)
     for edge in range(len(gate)):
-        gate[edge] = sigmoid(gate[edge])
-    for target in range(len(queries)):
+        gate[edge] = sigmoid(gate[edge] + np.float32(bias))
+    for target in range(len(values)):
+        first = target * (bases + 1)
+        add_scaled(out, first + bases, 1, values, target)
         for edge in range(ptr[target], ptr[target + 1]):
             for basis in range(bases):
                 scale = weight[edge] * gate[edge] * mixture[kind[edge], basis]
-                add_scaled(out, target * bases + basis, scale, values, source[edge])
+                add_scaled(out, first + basis, scale, values, source[edge])
     return out, gate
 
 
@@ -115,34 +119,38 @@ def relational_back(
     kind: Array,
     weight: Array,
     values: Array,
-    keys: Array,
-    queries: Array,
+    terms: Array,
     type_keys: Array,
     scorer: Array,
     mixture: Array,
     gate: Array,
     grad: Array,
-) -> tuple[Array, Array, Array, Array, Array, Array, np.float32]:
-    """The gradients of both kinds of keys and of the queries still lack the factor `scorer`."""
-    to_values, to_keys = np.zeros_like(values), np.zeros_like(keys)
-    to_queries, to_type_keys = np.zeros_like(queries), np.zeros_like(type_keys)
-    to_scorer, to_mixture = np.zeros_like(scorer), np.zeros_like(mixture)
-    bases, hidden, to_bias = mixture.shape[1], np.zeros_like(scorer), np.float32(0)
-    for target in range(len(queries)):
+) -> tuple[Array, Array, Array, Array, Array, Array]:
+    to_values, to_mixture = np.zeros_like(values), np.zeros_like(mixture)
+    bases, to_score = mixture.shape[1], np.empty_like(gate)
+    for target in range(len(values)):
+        first = target * (bases + 1)
+        add_scaled(to_values, target, 1, grad, first + bases)
         for edge in range(ptr[target], ptr[target + 1]):
             row, relation, passed = source[edge], kind[edge], weight[edge] * gate[edge]
             to_passed = np.float32(0)
             for basis in range(bases):
-                slot, mixed = target * bases + basis, mixture[relation, basis]
-                to_scale = dot(grad, slot, values, row)
-                add_scaled(to_values, row, passed * mixed, grad, slot)
+                to_scale = dot(grad, first + basis, values, row)
+                add_scaled(to_values, row, passed * mixture[relation, basis], grad, first + basis)
                 to_mixture[relation, basis] += passed * to_scale
-                to_passed += mixed * to_scale
-            to_score = to_passed * passed * (np.float32(1) - gate[edge])
-            to_bias += to_score
-            relu_of_sum(hidden, 0, keys, row, queries, target, type_keys, relation)
-            add_scaled(to_scorer, 0, to_score, hidden, 0)
-            add_relu_slope(to_keys, row, to_score, hidden, 0)
-            add_relu_slope(to_queries, target, to_score, hidden, 0)
-            add_relu_slope(to_type_keys, relation, to_score, hidden, 0)
-    return to_values, to_keys, to_queries, to_type_keys, to_scorer, to_mixture, to_bias
+                to_passed += mixture[relation, basis] * to_scale
+            to_score[edge] = to_passed * passed * (np.float32(1) - gate[edge])
+
+    to_terms, to_type_keys = np.zeros_like(terms), np.zeros_like(type_keys)
+    to_scorer, to_bias = np.zeros_like(scorer), np.zeros(1, np.float32)
+    for target in range(len(values)):
+        query = 2 * target + 1
+        for edge in range(ptr[target], ptr[target + 1]):
+            key, relation = 2 * source[edge], kind[edge]
+            to_bias[0] += to_score[edge]
+            relu_score_back(
+                to_score[edge],
+                (to_scorer, 0, to_terms, key, to_terms, query, to_type_keys, relation),
+                (scorer, 0, terms, key, terms, query, type_keys, relation),
+            )  # fmt: skip
+    return to_values, to_terms, to_type_keys, to_scorer, to_mixture, to_bias

@@ -28,35 +28,39 @@ def additive_attention(
     top = score.new_zeros(len(queries))
     top = top.scatter_reduce(0, target, score.detach(), "amax", include_self=False)
     share = (score - top[target]).exp()
-    return sum_by_target(edges, (share / sum_by_target(edges, share)[target])[:, None] * values[source])
+    return sum_by_target(
+        edges, (share / sum_by_target(edges, share)[target])[:, None] * values[source]
+    )
 
 
 class Gate(NamedTuple):
-    """sigmoid(scorer · relu(keys[source] + queries[target] + type_keys[type]) + bias)"""
+    """sigmoid(scorer · relu(key[source] + query[target] + type_keys[type]) + bias)"""
 
-    keys: Tensor
-    queries: Tensor
+    terms: Tensor  # [nodes, 2 * width]: keys and queries side by side
     type_keys: Tensor
     scorer: Tensor
-    bias: Tensor
+    bias: Tensor  # [1]
 
     def on(self, edges: Edges) -> Tensor:
-        source, target, kind, _ = on_device(edges, self.keys.device)
-        hidden = (self.keys[source] + self.queries[target] + self.type_keys[kind]).relu()
+        source, target, kind, _ = on_device(edges, self.terms.device)
+        keys, queries = self.terms.chunk(2, 1)
+        hidden = (keys[source] + queries[target] + self.type_keys[kind]).relu()
         return (hidden @ self.scorer + self.bias).sigmoid()
 
 
 def relational_sum(edges: Edges, values: Tensor, mixture: Tensor, gate: Gate) -> Tensor:
-    """[targets, bases * width]: the sums of weight * gate * mixture[type, basis] * values[source].
+    """For every node and basis, the sum of weight * gate * mixture[type, basis] * values[source],
+    and then the node's own values: [nodes, (bases + 1) * width].
 
-    Multiplying them by the stacked bases gives each type a matrix of its own, at a cost that
+    Multiplying that by stacked matrices gives each type a matrix of its own, at a cost that
     doesn't depend on the number of types.
     """
     if is_compiled(values):
         return _Relational.apply(edges, values, mixture, *gate)
     source, _, kind, weight = on_device(edges, values.device)
     scales = (weight * gate.on(edges))[:, None] * mixture[kind]
-    return sum_by_target(edges, scales[:, :, None] * values[source][:, None]).flatten(1)
+    sums = sum_by_target(edges, scales[:, :, None] * values[source][:, None])
+    return torch.cat([sums.flatten(1), values], 1)
 
 
 class _Additive(Function):
@@ -73,27 +77,23 @@ class _Additive(Function):
         *grads, to_scorer = loops.additive_back(
             *ctx.given, array(*ctx.saved_tensors), ctx.share, array(grad)
         )
-        for unscaled in grads[1:]:
-            unscaled *= ctx.given[-1]
         return None, *map(torch.from_numpy, (*grads, to_scorer[0]))
 
 
 class _Relational(Function):
     @staticmethod
     def forward(ctx: Any, edges: Edges, *tensors: Tensor) -> Tensor:
-        values, mixture, *terms, scorer, bias = map(array, tensors)
-        links = (edges.ptr, edges.source, edges.type, edges.weight)
-        ctx.given = (*links, values, *terms, scorer[None], mixture)
-        out, ctx.gate = loops.relational(*ctx.given, float(bias))
-        return torch.from_numpy(out.reshape(-1, mixture.shape[1] * values.shape[1]))
+        values, mixture, terms, type_keys, scorer, bias = map(array, tensors)
+        gate = terms.reshape(-1, len(scorer)), type_keys, scorer[None]
+        ctx.given = (edges.ptr, edges.source, edges.type, edges.weight, values, *gate, mixture)
+        out, ctx.gate = loops.relational(*ctx.given, bias[0])
+        ctx.shape = out.shape
+        return torch.from_numpy(out.reshape(len(values), -1))
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> Any:
-        scorer, mixture = ctx.given[-2:]
-        to_values, *to_terms, to_scorer, to_mixture, to_bias = loops.relational_back(
-            *ctx.given, ctx.gate, array(grad).reshape(-1, grad.shape[1] // mixture.shape[1])
+        to_values, to_terms, to_type_keys, to_scorer, to_mixture, to_bias = loops.relational_back(
+            *ctx.given, ctx.gate, array(grad).reshape(ctx.shape)
         )
-        for unscaled in to_terms:
-            unscaled *= scorer
-        grads = map(torch.from_numpy, (to_values, to_mixture, *to_terms, to_scorer[0]))
-        return None, *grads, torch.tensor(to_bias)
+        to_gate = to_terms.reshape(len(grad), -1), to_type_keys, to_scorer[0], to_bias
+        return None, *map(torch.from_numpy, (to_values, to_mixture, *to_gate))

@@ -93,12 +93,14 @@ def by_hop(
     ptr: Array,
     source: Array,
     routes: Array,
+    own: Array,
+    sent: Array,
     hops: int,
     place: Array,
-) -> tuple[Array, Array, Array, Array, Array]:
+) -> tuple[Array, Array, Array, Array, Array, Array]:
     """The receivers' ego graphs as one graph, ordered by hop.
 
-    Returns where each hop starts, each node's row, its row at the sender or -1, and the edges.
+    Returns where each hop starts, each node's row, the edges, and `Aggregation.first`.
     """
     starts, edge_starts = np.zeros(hops + 2, np.int64), np.zeros(hops + 2, np.int64)
     for receiver in routes[:, 1]:
@@ -109,7 +111,7 @@ def by_hop(
         starts[h + 1] += starts[h]
         edge_starts[h + 1] += edge_starts[h]
 
-    own, sent = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.int32)
+    rows, at_sender = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.int32)
     to_ptr, to_source = np.zeros(starts[hops] + 1, np.uint32), np.empty(edge_starts[-1], np.uint32)
     moved, free = np.empty(starts[-1], np.uint32), starts.copy()
     for route in range(len(routes)):
@@ -118,7 +120,7 @@ def by_hop(
         _mark(node_ptr, nodes, sender, place, 1)
         for row in range(first, stop):
             new = moved[row - first] = free[hop[row]]
-            own[new], sent[new] = row, place[np.uint32(nodes[row])] - 1
+            rows[new], at_sender[new] = row, place[np.uint32(nodes[row])] - 1
             free[hop[row]] += 1
         _mark(node_ptr, nodes, sender, place, 0)
         for row in range(first, stop):
@@ -129,4 +131,11 @@ def by_hop(
                 to_source[np.uint64(at)] = moved[np.uint64(source[edge] - first)]
                 at += 1
             to_ptr[moved[row - first] + 1] = edge_starts[hop[row]] = at
-    return starts, own, sent, to_ptr, to_source
+
+    first_ptr, first_source = np.zeros(len(rows) + 1, np.uint32), np.empty(2 * len(rows), np.uint32)
+    for new in range(len(rows)):
+        at = first_ptr[new]
+        first_source[at], first_ptr[new + 1] = own[rows[new]], at + 1
+        if len(sent) and at_sender[new] >= 0:
+            first_source[at + 1], first_ptr[new + 1] = sent[at_sender[new]], at + 2
+    return starts, rows, to_ptr, to_source, first_ptr, first_source[: first_ptr[-1]]

@@ -27,10 +27,10 @@ def centres(query: Query) -> Array:
 
 
 class Step(NamedTuple):
-    """One step of a broadcast. States are numbered: the rows, then each step's results."""
+    """One step of a broadcast. States are numbered: the inputs, then each step's results."""
 
-    edges: Edges  # to the destinations, from the last step's results, or at first from the rows
-    destinations: Edges  # picks their rows
+    edges: Edges  # to the destinations, from the last step's results, or at first from the inputs
+    destinations: Edges  # picks their inputs
     before: Edges  # picks their latest states
 
 
@@ -43,8 +43,8 @@ class Aggregation(NamedTuple):
     """The receivers' ego graphs as one graph, ordered by hop: the receivers come first."""
 
     layers: list[Edges]  # each reaches one hop less far than the one before
-    own: Array  # each node's row
-    sent: Array  # its row in the sender's ego graph, or -1
+    rows: Array  # each node's row
+    first: Edges  # to each node, from `own[its row]` and from any `sent[its row at the sender]`
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,25 +102,29 @@ class Egos:
         """Flags the senders' rows that a receiver shares. `routes` [m, 2] is (sender, receiver)."""
         return ego_routing.shared_rows(self.node_ptr, self.nodes, routes, self._place())
 
-    def broadcast(self, wanted: Array) -> Broadcast:
-        """The part of a broadcast from each centre on which the `wanted` rows' states depend."""
+    def broadcast(self, wanted: Array, inputs: Array, num_inputs: int) -> Broadcast:
+        """The part of a broadcast from each centre on which the `wanted` rows' states depend.
+
+        `inputs` numbers each row's first state.
+        """
         schedule = ego_routing.schedule(self.node_ptr, self.ptr, self.source, wanted, self.hops)
-        state = np.arange(len(self.nodes), dtype=np.uint32)
-        steps, start, stop = [], 0, len(state)
+        state, steps, start, stop = inputs.astype(np.uint32), [], 0, num_inputs
         for k in range(1, self.hops + 1):
             rows, *edges = ego_routing.step(self.ptr, self.source, schedule, k, state, start)
-            steps.append(Step(Edges.of(*edges), Edges.picking(rows), Edges.picking(state[rows])))
+            picks = Edges.picking(inputs[rows]), Edges.picking(state[rows])
+            steps.append(Step(Edges.of(*edges), *picks))
             start, stop = stop, stop + len(rows)
             state[rows] = np.arange(start, stop)
         return Broadcast(steps, Edges.picking(state[wanted]))
 
-    def aggregation(self, routes: Array) -> Aggregation:
-        starts, own, sent, ptr, source = ego_routing.by_hop(
-            self.node_ptr, self.nodes, self.hop, self.ptr, self.source, routes, self.hops,
-            self._place(),
+    def aggregation(self, routes: Array, own: Array, sent: Array) -> Aggregation:
+        """`own` and `sent` number two values for each row; `sent` is empty if nothing is sent."""
+        starts, rows, ptr, source, *first = ego_routing.by_hop(
+            self.node_ptr, self.nodes, self.hop, self.ptr, self.source, routes, own, sent,
+            self.hops, self._place(),
         )  # fmt: skip
         layers = [Edges.of(ptr[: stop + 1], source[: ptr[stop]]) for stop in starts[-2:0:-1]]
-        return Aggregation(layers, own, sent)
+        return Aggregation(layers, rows, Edges.of(*first))
 
     def _place(self) -> Array:
         return scratch_for(self.graph.num_nodes).place

@@ -27,39 +27,62 @@ def lstm_cell(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
 class _Cell(Function):
     @staticmethod
     def forward(ctx: Any, gates: Tensor, cell: Tensor) -> tuple[Tensor, ...]:
-        ctx.given = array(gates), array(cell)
-        return tuple(map(torch.from_numpy, _forward(*ctx.given)))
+        state, after, active = _forward(array(gates), array(cell))
+        ctx.given = active, array(cell)
+        return torch.from_numpy(state), torch.from_numpy(after)
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> Any:
         return tuple(map(torch.from_numpy, _backward(*ctx.given, *map(array, grads))))
 
 
-@kernel
-def _forward(gates: Array, before: Array) -> tuple[Array, Array]:
-    state, cell, width = np.empty_like(before), np.empty_like(before), before.shape[1]
-    for row in range(len(gates)):
-        for j in range(width):
-            i, f = sigmoid(gates[row, j]), sigmoid(gates[row, width + j])
-            o, candidate = sigmoid(gates[row, 2 * width + j]), tanh(gates[row, 3 * width + j])
-            new = f * before[row, j] + i * candidate
-            state[row, j], cell[row, j] = o * tanh(new), new
-    return state, cell
+# LLVM vectorises a loop only if it writes to few places, hence so many short ones.
 
 
 @kernel
-def _backward(gates: Array, before: Array, to_state: Array, to_cell: Array) -> tuple[Array, Array]:
-    to_gates, to_before, width = np.empty_like(gates), np.empty_like(before), before.shape[1]
-    for row in range(len(gates)):
+def _forward(gates: Array, before: Array) -> tuple[Array, Array, Array]:
+    """Also returns i, f, o, the candidate and tanh(cell), as [rows, 5, width]."""
+    rows, width = before.shape
+    state, cell = np.empty_like(before), np.empty_like(before)
+    active = np.empty((rows, 5, width), np.float32)
+    for row in range(rows):
+        for gate in range(3):
+            for j in range(width):
+                active[row, gate, j] = sigmoid(gates[row, gate * width + j])
         for j in range(width):
-            i, f = sigmoid(gates[row, j]), sigmoid(gates[row, width + j])
-            o, candidate = sigmoid(gates[row, 2 * width + j]), tanh(gates[row, 3 * width + j])
-            old, to_output = before[row, j], to_state[row, j]
-            shown = tanh(f * old + i * candidate)
-            to_new = to_cell[row, j] + to_output * o * (ONE - shown * shown)
-            to_gates[row, j] = to_new * candidate * i * (ONE - i)
-            to_gates[row, width + j] = to_new * old * f * (ONE - f)
-            to_gates[row, 2 * width + j] = to_output * shown * o * (ONE - o)
-            to_gates[row, 3 * width + j] = to_new * i * (ONE - candidate * candidate)
-            to_before[row, j] = to_new * f
+            active[row, 3, j] = tanh(gates[row, 3 * width + j])
+        for j in range(width):
+            cell[row, j] = (
+                active[row, 1, j] * before[row, j] + active[row, 0, j] * active[row, 3, j]
+            )
+        for j in range(width):
+            active[row, 4, j] = tanh(cell[row, j])
+        for j in range(width):
+            state[row, j] = active[row, 2, j] * active[row, 4, j]
+    return state, cell, active
+
+
+@kernel
+def _backward(active: Array, before: Array, to_state: Array, to_cell: Array) -> tuple[Array, Array]:
+    rows, width = before.shape
+    to_gates, to_before = np.empty((rows, 4 * width), np.float32), np.empty_like(before)
+    total = np.empty(width, np.float32)  # the new cell's gradient
+    for row in range(rows):
+        for j in range(width):
+            o, shown = active[row, 2, j], active[row, 4, j]
+            total[j] = to_cell[row, j] + to_state[row, j] * o * (ONE - shown * shown)
+        for j in range(width):
+            i = active[row, 0, j]
+            to_gates[row, j] = total[j] * active[row, 3, j] * i * (ONE - i)
+        for j in range(width):
+            f = active[row, 1, j]
+            to_gates[row, width + j] = total[j] * before[row, j] * f * (ONE - f)
+        for j in range(width):
+            o = active[row, 2, j]
+            to_gates[row, 2 * width + j] = to_state[row, j] * active[row, 4, j] * o * (ONE - o)
+        for j in range(width):
+            new = active[row, 3, j]
+            to_gates[row, 3 * width + j] = total[j] * active[row, 0, j] * (ONE - new * new)
+        for j in range(width):
+            to_before[row, j] = total[j] * active[row, 1, j]
     return to_gates, to_before

@@ -24,24 +24,22 @@ class RelationalLayer(nn.Module):
     def __init__(self, width: int, edge_kinds: int, bases: int) -> None:
         super().__init__()
         bases = min(bases, edge_kinds)
-        self.own = glorot(width, width)
-        self.bases = glorot(bases * width, width, fans=2 * width)
+        self.matrices = glorot((bases + 1) * width, width, fans=2 * width)  # the bases and W_self
         self.mixture = glorot(edge_kinds, bases, fans=6 * bases)
-        self.key, self.query = (glorot(width, width, fans=4 * width) for _ in range(2))
+        self.terms = glorot(width, 2 * width, fans=4 * width)  # the gate's, for h_s and for h_t
         # The relation's embedding, times its part of the gate's first matrix, plus that bias.
         self.type_keys = glorot(edge_kinds, width, fans=2 * width)
         self.scorer = glorot(width, fans=1 + width)
-        self.bias = nn.Parameter(torch.zeros(()))
+        self.bias = nn.Parameter(torch.zeros(1))
 
     def forward(self, edges: Edges, h: Tensor) -> Tensor:
-        received = relational_sum(edges, h, self.mixture, self._gate(h))
-        return (received @ self.bases).addmm_(h, self.own)
+        return relational_sum(edges, h, self.mixture, self._gate(h)) @ self.matrices
 
     def weights(self, edges: Edges, h: Tensor) -> Tensor:
         return self._gate(h).on(edges)
 
     def _gate(self, h: Tensor) -> Gate:
-        return Gate(h @ self.key, h @ self.query, self.type_keys, self.scorer, self.bias)
+        return Gate(h @ self.terms, self.type_keys, self.scorer, self.bias)
 
 
 class GATLayer(nn.Module):
@@ -75,11 +73,8 @@ class Network(nn.Module):
         self.out = nn.Linear(3 * model.layers * width, len(schema.classes))
 
     def forward(self, batch: Batch) -> Tensor:
-        h = torch.cat(self.states(batch)[1:], 1)
-        members = batch.members()
-        mean = weighted_sum(members.weighted(batch.copies / members.degree[members.target]), h)
-        ends = weighted_sum(batch.ends(), h).view(len(batch), -1)
-        return self.out(torch.cat([mean, ends], 1))
+        read = weighted_sum(_readout(batch), torch.cat(self.states(batch)[1:], 1))
+        return self.out(read.view(3, len(batch), -1).transpose(0, 1).flatten(1))
 
     def states(self, batch: Batch) -> list[Tensor]:
         """The nodes' inputs, and their states after each layer."""
@@ -89,6 +84,17 @@ class Network(nn.Module):
         for layer in self.layers:
             states.append(layer(batch.edges, states[-1]).relu())
         return states
+
+
+def _readout(batch: Batch) -> Edges:
+    """Every subgraph's mean, then every first end, then every second end."""
+    rows, first = len(batch.nodes), batch.node_ptr[:-1]
+    sizes = np.add.reduceat(batch.copies, first).repeat(np.diff(batch.node_ptr))
+    return Edges.of(
+        np.concatenate([first, np.arange(rows, rows + 2 * len(batch) + 1)]),
+        np.concatenate([np.arange(rows), first, first + 1]),
+        weight=np.concatenate([batch.copies / sizes, np.ones(2 * len(batch))]),
+    )
 
 
 class GraIL(SubgraphModel):

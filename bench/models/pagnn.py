@@ -23,7 +23,7 @@ ROW_WORK = 10  # a node costs about as much as this many edges
 SAMPLE = 128  # ego graphs, from which that mean is taken
 
 LOOKAHEAD = 1 << 16  # links that may share one filling of the cache
-ROW_BYTES = 40  # of an ego graph's own arrays, which grow by doubling
+ROW_BYTES = 48  # of an ego graph's own arrays, which grow by doubling
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,17 +116,16 @@ class PaGNN(NeuralModel):
 
     def _embed(self, egos: Egos, bridges: np.ndarray) -> Embedded:
         """The network's `embed`, in pieces whose working memory is that of a batch."""
-        x, h = (
-            torch.empty(int(size), self.hidden, device=self.context.device)
-            for size in (len(bridges), bridges.sum())
-        )
-        filled = 0
+        size = (len(bridges) + int(bridges.sum()), self.hidden)  # at most
+        table, filled, x, h = torch.empty(size, device=self.context.device), 0, [], []
         for start in range(0, len(egos), self.scoring_batch_size):
             part, rows = egos.part(start, start + self.scoring_batch_size)
             piece = self._network.embed(part, bridges[rows])
-            x[rows], h[filled : filled + len(piece.h)] = piece.x, piece.h
-            filled += len(piece.h)
-        return Embedded.of(egos, bridges, x, h)
+            table[filled : filled + len(piece.table)] = piece.table
+            x.append(piece.x + filled)
+            h.append(piece.h + filled)
+            filled += len(piece.table)
+        return Embedded(egos, table[:filled], np.concatenate(x), np.concatenate(h))
 
     def _cut(self, graph: Graph, centres: np.ndarray, *limit: Any) -> Egos:
         with timed("extract"):

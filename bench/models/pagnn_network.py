@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -31,14 +32,9 @@ class Embedded(NamedTuple):
     """
 
     egos: Egos
-    bridges: np.ndarray  # [rows] bool: the rows whose broadcast embedding some link reads
-    x: Tensor  # [rows, hidden]
-    h: Tensor  # [bridges, hidden]
-    slot: np.ndarray  # [rows]: a bridge's place in h
-
-    @classmethod
-    def of(cls, egos: Egos, bridges: np.ndarray, x: Tensor, h: Tensor) -> "Embedded":
-        return cls(egos, bridges, x, h, np.cumsum(bridges, dtype=np.uint32) - 1)
+    table: Tensor
+    x: np.ndarray  # [rows] uint32: where in the table each row's features are
+    h: np.ndarray  # the same for a bridge's broadcast embedding; empty without a broadcast
 
 
 class AttentionOperator(nn.Module):
@@ -71,15 +67,19 @@ class Broadcasting(nn.Module):
         self.combine = glorot(2 * width, 4 * width if lstm else width, fans=3 * width)
 
     def forward(self, plan: Broadcast, x: Tensor) -> Tensor:
-        # Each step appends the states of its destinations; any other node's stay (lines 10-12).
+        # A step adds states for its destinations; any other node keeps its own (lines 10-12).
         h, c = [x], [torch.zeros_like(x)]  # line 1
         for step, att_op in zip(plan.steps, self.att_op, strict=True):  # lines 3-5
-            z = att_op(step.edges, weighted_sum(step.destinations, x), h[-1])  # line 7
-            combined = torch.cat([weighted_sum(step.before, torch.cat(h)), z], 1) @ self.combine
-            if self.lstm:  # line 8
-                combined, cell = lstm_cell(combined, weighted_sum(step.before, torch.cat(c)))
-                c.append(cell)
-            h.append(combined)
+            x_p = weighted_sum(step.destinations, x)
+            if len(h) == 1:
+                h_p, c_p = x_p, torch.zeros_like(x_p)
+            else:
+                h_p, c_p = (weighted_sum(step.before, torch.cat(states)) for states in (h, c))
+            z = att_op(step.edges, x_p, h[-1])  # line 7
+            combined = torch.cat([h_p, z], 1) @ self.combine
+            h_p, c_p = lstm_cell(combined, c_p) if self.lstm else (combined, c_p)  # line 8
+            h.append(h_p)
+            c.append(c_p)
         return weighted_sum(plan.final, torch.cat(h))
 
 
@@ -116,24 +116,24 @@ class Network(nn.Module):
 
     def embed(self, egos: Egos, bridges: np.ndarray) -> Embedded:
         """Section 2.3: each centre broadcasts, as far as that matters to the bridges."""
-        bins = None if self.input.label is None else degree_bins(egos.degree)
-        x = self.input(egos.graph, egos.nodes, bins).add_(self.input_bias)
+        x, row_x = self._inputs(egos)
         if self.broadcasting is None:
-            return Embedded.of(egos, bridges, x @ self.from_x, x[:0])
-        h = self.broadcasting(egos.broadcast(bridges), x)
-        return Embedded.of(egos, bridges, x @ self.from_x, h @ self.from_h)
+            return Embedded(egos, x @ self.from_x, row_x, row_x[:0])
+        h = self.broadcasting(egos.broadcast(bridges, row_x, len(x)), x)
+        row_h = np.cumsum(bridges, dtype=np.uint32) + (len(x) - 1)
+        return Embedded(egos, torch.cat([x @ self.from_x, h @ self.from_h]), row_x, row_h)
 
     def classify(self, embedded: Embedded, ends: np.ndarray) -> Tensor:
         """Sections 2.4 and 2.5: logits, from what each end aggregates."""
-        plan = embedded.egos.aggregation(self.routes(ends))
+        plan = embedded.egos.aggregation(self.routes(ends), embedded.x, embedded.h)
         r = F.elu(self.layers[-1](plan.layers[-1], self._last_values(embedded, plan)))  # (4)
         return self.mlp(r.view(len(ends), -1))  # (5), (6)
 
     def attention(self, batch: Batch) -> tuple[np.ndarray, np.ndarray, Tensor]:
         """The last layer's sources, targets and weights, with each receiver's own share."""
         embedded = self.embed(batch.egos, self.bridges(*batch))
-        plan = batch.egos.aggregation(self.routes(batch.ends))
-        edges, nodes = plan.layers[-1], batch.egos.nodes[plan.own]
+        plan = batch.egos.aggregation(self.routes(batch.ends), embedded.x, embedded.h)
+        edges, nodes = plan.layers[-1], batch.egos.nodes[plan.rows]
         shares = self.layers[-1].shares(edges, self._last_values(embedded, plan))
         loops = np.arange(edges.num_targets)
         return (
@@ -142,17 +142,24 @@ class Network(nn.Module):
             torch.cat(shares),
         )
 
+    def _inputs(self, egos: Egos) -> tuple[Tensor, np.ndarray]:
+        """The distinct projected inputs, and which of them each row has."""
+        graph, bins, keys = egos.graph, None, egos.nodes
+        if graph.features is None:
+            keys = bins = degree_bins(egos.degree)
+            if graph.node_type is not None:
+                keys = bins + DEGREE_BINS * graph.node_type[egos.nodes].astype(np.int32)
+        numbers, distinct = pd.factorize(keys)
+        rows = np.empty(len(distinct), np.intp)
+        rows[numbers] = np.arange(len(numbers))
+        x = self.input(graph, egos.nodes[rows], None if bins is None else bins[rows])
+        return x + self.input_bias, numbers.astype(np.uint32)
+
     def _last_values(self, embedded: Embedded, plan: Aggregation) -> Tensor:
         """The input of the last GAT layer, projected."""
-        values = weighted_sum(Edges.picking(plan.own), embedded.x)  # (3): [0, x]
-        if self.broadcasting is not None:
-            bridge = plan.sent >= 0
-            sent = Edges.of(np.r_[0, np.cumsum(bridge)], embedded.slot[plan.sent[bridge]])
-            values = values.add_(weighted_sum(sent, embedded.h))  # (3): [h, x]
-        for layer, edges, projection in zip(
-            self.layers, plan.layers, self.projections, strict=False
-        ):
-            values = F.elu(layer(edges, values)) @ projection  # (4)
+        values = weighted_sum(plan.first, embedded.table)  # (3)
+        for k, projection in enumerate(self.projections):
+            values = F.elu(self.layers[k](plan.layers[k], values)) @ projection  # (4)
         return values
 
 

@@ -13,9 +13,9 @@ SOURCES, TARGETS, TYPES = 20, 12, 5
 WIDTHS = [1, 7, 32, 37]
 
 
-def random_edges(seed):
+def random_edges(seed, targets=TARGETS):
     rng = np.random.default_rng(seed)
-    ptr = np.r_[0, np.cumsum(np.arange(TARGETS) % 5)]
+    ptr = np.r_[0, np.cumsum(np.arange(targets) % 5)]
     draws = (rng.integers(low, high, ptr[-1]) for low, high in [(0, SOURCES), (0, TYPES), (1, 4)])
     return Edges.of(ptr, *draws)
 
@@ -46,9 +46,9 @@ def test_additive_attention(width, scale, monkeypatch):
 @pytest.mark.parametrize("width", WIDTHS)
 def test_relational_sum(width, bases, monkeypatch):
     def total(values, mixture, *gate):
-        return relational_sum(random_edges(width), values, mixture, Gate(*gate))
+        return relational_sum(random_edges(width, SOURCES), values, mixture, Gate(*gate))
 
-    gate = [(SOURCES, width), (TARGETS, width), (TYPES, width), width, ()]
+    gate = [(SOURCES, 2 * width), (TYPES, width), width, 1]
     shapes = [(SOURCES, width), (TYPES, bases), *gate]
     assert_both_forms_agree(monkeypatch, edge_networks, total, shapes)
 

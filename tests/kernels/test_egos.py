@@ -109,6 +109,8 @@ def test_only_what_reaches_a_bridge_is_broadcast():
     egos = cut(of(network), [0, 3], 2, 10)
     bridges = egos.bridges(np.array([[0, 1]]))
     assert egos.nodes[bridges].tolist() == [1, 2]
-    steps = egos.broadcast(bridges).steps
+    rows = np.arange(len(egos.nodes), dtype=np.uint32)
+    steps = egos.broadcast(bridges, rows, len(rows)).steps
     assert [egos.nodes[step.destinations.source].tolist() for step in steps] == [[1], [2]]
-    assert [layer.num_targets for layer in egos.aggregation(np.array([[0, 1]])).layers] == [2, 1]
+    layers = egos.aggregation(np.array([[0, 1]]), rows, rows).layers
+    assert [layer.num_targets for layer in layers] == [2, 1]

@@ -82,13 +82,13 @@ def as_stock(network):
             }
         else:
             weights = {
-                "own.weight": layer.own.T,
-                "bases": layer.bases.view(-1, *layer.own.shape),
+                "own.weight": layer.matrices[-len(layer.terms) :].T,
+                "bases": layer.matrices.unflatten(0, (-1, len(layer.terms)))[:-1],
                 "mixture.weight": layer.mixture,
-                "first.weight": torch.cat([layer.key, layer.query]).T,
+                "first.weight": torch.cat(layer.terms.chunk(2, 1)).T,
                 "relation.weight": layer.type_keys,
                 "second.weight": layer.scorer[None],
-                "second.bias": layer.bias[None],
+                "second.bias": layer.bias,
             }
         state |= {f"convs.{k}.{name}": value for name, value in weights.items()}
     return state

@@ -24,6 +24,8 @@ from bench.tuning.trial import Trial, best_of
 from bench.workers.outcome import Order, Outcome
 from bench.workers.pool import Pool
 
+_DECISIVE = ("engine", "seed", "metric", "prune", "from_defaults")
+
 log = logging.getLogger(__name__)
 
 
@@ -45,9 +47,8 @@ def tune(
 
     The pool must be idle. It survives a trial that crashes only if it was opened with `isolate`.
     """
-    title = f"{'+'.join(space.models)}-{task.dataset}-{plan.engine}"
     identity = _identity(task, space, plan, pool)
-    with quiet_optuna(), open_store(records.folder, title, identity, space) as store:
+    with quiet_optuna(), open_store(records.folder, task.dataset, identity, space) as store:
         search = _Search(task, space, plan, pool, store)
         try:
             search.run_trials()
@@ -65,7 +66,7 @@ def tune(
 
 def _identity(task: Task, space: Space, plan: Plan, pool: Pool) -> dict[str, Any]:
     """All that decides a trial's score or the choice of trials. The budget doesn't."""
-    resolved = [resolve(task, Job(model)) for model in space.models]
+    resolved: list[tuple[type, Any]] = [resolve(task, Job(model)) for model in space.models]
     return {
         "data": task.fingerprint,
         "protocol": dict(task.protocol),
@@ -75,9 +76,6 @@ def _identity(task: Task, space: Space, plan: Plan, pool: Pool) -> dict[str, Any
         "libraries": library_versions(),
         "device": pool.place(Job(space.models[0])).device.partition(":")[0],
     } | {name: getattr(plan, name) for name in _DECISIVE}
-
-
-_DECISIVE = ("engine", "seed", "metric", "prune", "from_defaults")
 
 
 class _Search:

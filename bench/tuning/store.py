@@ -72,10 +72,22 @@ class Store:
         return Outcome(Run(**about["run"]), state=state) if about["run"]["key"] == key else None
 
 
+def has_searched(out: Path, space: Space) -> bool:
+    """Whether `out` holds any search of the space's models."""
+    return any(out.glob(f"searches/{_prefix(space)}-*"))
+
+
+def _prefix(space: Space) -> str:
+    return slug("-".join(space.models))
+
+
 @contextmanager
-def open_store(out: Path, title: str, identity: Mapping[str, Any], space: Space) -> Iterator[Store]:
+def open_store(
+    out: Path, dataset: str, identity: Mapping[str, Any], space: Space
+) -> Iterator[Store]:
     """The store for `identity`, which is all that decides the trials. Any change starts another."""
-    folder = out / "searches" / f"{slug(title)}-{digest(identity)[:12]}"
+    parts = (_prefix(space), slug(dataset), identity["engine"], digest(identity)[:12])
+    folder = out / "searches" / "-".join(parts)
     database = folder / "study.db"
     try:
         folder.mkdir(parents=True, exist_ok=True)

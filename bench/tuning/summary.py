@@ -23,7 +23,7 @@ def write_table(folder: Path, trials: Sequence[Trial], space: Space) -> None:
     for trial in trials:
         values = map(space.configuration(trial.point).get, names)
         ending = (len(trial.curve), trial.seconds, trial.reason)
-        table.writerow(map(_inert, (trial.number, trial.state, trial.value, *values, *ending)))
+        table.writerow(map(inert, (trial.number, trial.state, trial.value, *values, *ending)))
     path, content = folder / TABLE, text.getvalue().encode(errors="replace")
     if not path.exists() or path.read_bytes() != content:
         with replacing(path) as scratch:
@@ -41,6 +41,6 @@ def write_plots(folder: Path, trials: Sequence[Trial], space: Space, metric: str
                 getattr(plots, name)(trials, space, metric).savefig(scratch, dpi=120)
 
 
-def _inert(cell: Any) -> Any:
+def inert(cell: Any) -> Any:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell

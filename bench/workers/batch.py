@@ -24,11 +24,13 @@ def run_all(
     title: str = "Runs",
     keep_state: Container[int] = (),
     stop_on_error: bool = False,
+    on_end: Callable[[int, Outcome], None] | None = None,
 ) -> list[Outcome]:
     """An outcome for each job, in order. Each run is stored as soon as it ends.
 
     `work` is read only as workers come free, so a generator can build tasks on demand. The jobs at
     the positions in `keep_state` are trained even if stored, and return what the model learnt.
+    `on_end` hears the position and outcome of each job that was not reused, as it ends.
     """
     outcomes: dict[int, Outcome] = {}
     positions: dict[Order, int] = {}
@@ -41,8 +43,11 @@ def run_all(
                 outcome.result()
             outcomes[position] = outcome
             advance()
+            if on_end:
+                on_end(position, outcome)
 
         def collect() -> None:
+            # Runs first, so that they are stored before an error ends the batch.
             for order, outcome in sorted(pool.finished(), key=lambda ended: not ended[1].run):
                 if outcome.run:
                     records.save(outcome.run)
@@ -57,7 +62,8 @@ def run_all(
                 continue
             if stored and position not in keep_state:
                 reused += 1
-                finish(position, Outcome(stored))
+                outcomes[position] = Outcome(stored)
+                advance()
                 continue
             while not pool.free:
                 collect()

@@ -16,6 +16,7 @@ from bench.tasks.building import build_task
 from bench.tuning.loop import Tuned, tune
 from bench.tuning.plan import Plan
 from bench.tuning.space import Source, Space
+from bench.tuning.store import has_searched
 from bench.workers.pool import Pool
 from bench.workers.shipping import Parcel, loaded_plugins
 from bench.workflows.running import (
@@ -139,6 +140,8 @@ def search(
     check_destinations(out, save)
 
     with Pool(chosen.compute, chosen.compute.workers or plan.side_by_side, isolate=True) as pool:
+        if not has_searched(Path(out), searched):  # else there may be nothing left to run
+            pool.warm(searched.models[0], pool.free)
         data = load_dataset(dataset, chosen.reading)
         task = build_task(data, chosen.protocol, plan.seed)
         check_metric(task, plan.metric)

@@ -61,10 +61,10 @@ def test_workers_give_this_processs_numbers_in_order(pool, task, diary, tmp_path
 
 def test_stored_runs_are_reused(pool, task, diary, tmp_path):
     work = [(task, Job("toy", {"diary": diary.path}, seed)) for seed in range(3)]
-    first = run_all(pool, work[:2], Records(tmp_path))
-    assert [each.run for each in run_all(pool, work, Records(tmp_path))[:2]] == [
-        each.run for each in first
-    ]
+    first, ended = run_all(pool, work[:2], Records(tmp_path)), {}
+    second = run_all(pool, work, Records(tmp_path), on_end=ended.__setitem__)
+    assert [each.run for each in second[:2]] == [each.run for each in first]
+    assert ended == {2: second[2]}
     assert len(diary("fit")) == 3
 
 

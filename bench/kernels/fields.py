@@ -130,28 +130,3 @@ def _normalised(ptr: Array, source: Array, degree: Array) -> tuple[Array, Array,
         for slot, row in enumerate(sample):
             sources[slot], weights[slot] = row, factor * scale[row]
     return new_ptr, new_source, weight
-
-
-@kernel
-def common_neighbours(indptr: Array, indices: Array, pairs: Array) -> tuple[Array, Array]:
-    """Each pair's common neighbours in a simple graph, as the two arrays of a CSR matrix."""
-    room = 1
-    for u, v in pairs:
-        room += min(indptr[u + 1] - indptr[u], indptr[v + 1] - indptr[v])
-    ptr, common, count = np.zeros(len(pairs) + 1, np.uint32), np.empty(room, np.uint32), 0
-    for row, (u, v) in enumerate(pairs):
-        short, long = indices[indptr[u] : indptr[u + 1]], indices[indptr[v] : indptr[v + 1]]
-        if len(short) > len(long):
-            short, long = long, short
-        if len(long) > 16 * len(short):  # a hub is searched, not read
-            for node in short:
-                common[count] = node
-                count += long[min(np.searchsorted(long, node), len(long) - 1)] == node
-        else:
-            i = j = 0
-            while i < len(short) and j < len(long):
-                a, b = short[np.uint64(i)], long[np.uint64(j)]
-                common[np.uint64(count)] = a
-                count, i, j = count + (a == b), i + (a <= b), j + (b <= a)
-        ptr[row + 1] = count
-    return ptr, common[:count]

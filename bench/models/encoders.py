@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -35,8 +35,8 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.ends)
 
-    def __getitem__(self, rows: np.ndarray) -> "Pairs":
-        return Pairs(self.sampler, self.ends.take(rows, axis=0))
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return replace(self, ends=self.ends.take(rows, axis=0))
 
 
 class EncoderModel(NeuralModel):
@@ -60,7 +60,7 @@ class EncoderModel(NeuralModel):
         return {
             "fanout": 1000 if edges < LARGE_GRAPH else 10,
             "feature_dropout": 0.5 if schema.num_features >= BAG_OF_WORDS else 0.0,
-            "fresh_negatives": getattr(schema, "random_negatives", False),
+            "fresh_negatives": schema.random_negatives,
             "batch_size": 256 if edges < 4000 else 2048,
             "epochs": int(np.clip(2_000_000 // max(edges, 1), 10, 50)),
         }

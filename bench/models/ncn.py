@@ -1,7 +1,7 @@
 """Neural common neighbours: a pair is the product of its ends, and the sum of what they share."""
 
+from dataclasses import dataclass
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -9,17 +9,29 @@ import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor, nn
 
-from bench.graph import Graph
+from bench.graph import Graph, Query
 from bench.kernels.edges import Edges
-from bench.kernels.fields import Field, common_neighbours
+from bench.kernels.fields import Field, Sampler
 from bench.kernels.messages import weighted_sum
+from bench.kernels.overlaps import common_neighbours, inner_products
 from bench.models.encoders import EncoderModel, FieldInput, Pairs, pick
 from bench.models.layers import glorot
 from bench.models.pagnn_network import DEGREE_BINS, degree_bins
 from bench.parameters import parameter
 from bench.tasks.task import Schema
 
-SPARSE_DEGREE = 8  # the mean degree below which a few hops reach too few nodes
+# Features are spread far by default only where that helps, and costs little.
+SPARSE_DEGREE = 8
+SMALL_GRAPH = 100_000  # edges, counted at both ends
+SMALL_TABLE = 20_000_000  # nodes times features
+
+
+@dataclass(frozen=True, eq=False)
+class Described(Pairs):
+    """Pairs, with what their graph says of each node before anything is learnt."""
+
+    relation_counts: sparse.csr_array | None  # [nodes, edge types]
+    smooth_features: np.ndarray | None  # [nodes, features]
 
 
 class Network(nn.Module):
@@ -31,39 +43,42 @@ class Network(nn.Module):
         self.relation = glorot(schema.num_edge_types, width) if schema.num_edge_types > 1 else None
         self.hop_weights = nn.Parameter(torch.full([model.hops + 1], (model.hops + 1) ** -0.5))
         self.product = nn.Linear(width, width)
-        self.common = nn.Linear(width, width, bias=False)
+        self.common = glorot(width, width, fans=1000 * width)  # starts small, beside the product
         self.common_degree = nn.Parameter(torch.zeros(DEGREE_BINS, width))
         self.end_degree = nn.Parameter(torch.zeros(DEGREE_BINS, width))
+        self.cosine = glorot(width, fans=1) if model.smooths else None
         # A link's class can depend on which end is which. Its existence can't.
         self.ends = None if schema.existence else nn.Linear(2 * width, width, bias=False)
         self.out = nn.Linear(width, len(schema.classes))
 
-    def forward(self, pairs: Pairs) -> Tensor:
-        graph = pairs.sampler.graph
-        ptr, common = common_neighbours(graph.simple.indptr, graph.simple.indices, pairs.ends)
+    def forward(self, pairs: Described) -> Tensor:
+        simple = pairs.sampler.graph.simple
+        ptr, common = common_neighbours(simple.indptr, simple.indices, pairs.ends)
         field = pairs.sampler.around(np.concatenate([*pairs.ends.T, common]), self.hops)
         first, second, common = np.split(field.rows, [len(pairs), 2 * len(pairs)])
-        h = self.encode(graph, field)  # [distinct ends and common neighbours, width]
+        h = self.encode(pairs, field)  # [distinct ends and common neighbours, width]
         bins = degree_bins(field.degree[: len(h)])
         u, v = pick(h, first), pick(h, second)
 
-        count = np.diff(ptr)  # the sum grows as its logarithm, or hubs would drown all else
+        count = np.diff(ptr)  # the sum grows as its logarithm, or dense pairs would drown the rest
         shared = Edges.of(ptr, common, weight=np.repeat(np.log1p(count) / count.clip(1), count))
         x = self.product(u * v)
-        x = x + weighted_sum(shared, 0.1 * self.common(h) + pick(self.common_degree, bins))
-        x = x + pick(self.end_degree, bins[first]) + pick(self.end_degree, bins[second])
+        x += weighted_sum(shared, h @ self.common + pick(self.common_degree, bins))
+        x += pick(self.end_degree, bins[first]) + pick(self.end_degree, bins[second])
+        if self.cosine is not None:
+            cosines = inner_products(pairs.smooth_features, pairs.ends)
+            x += torch.as_tensor(cosines[:, None], device=x.device) * self.cosine
         if self.ends is not None:
-            x = x + self.ends(torch.cat([u, v], 1))
+            x += self.ends(torch.cat([u, v], 1))
         return self.out(x.relu_())
 
-    def encode(self, graph: Graph, field: Field) -> Tensor:
+    def encode(self, pairs: Described, field: Field) -> Tensor:
         """A learnt mix of the projected inputs after 0, 1, 2, ... steps of GCN propagation."""
-        x, asked = self.input(graph, field), field.within[0]
-        if self.relation is not None:
-            rows = _relation_counts(graph)[field.nodes]
-            x = x + weighted_sum(
-                Edges.of(rows.indptr, rows.indices, weight=rows.data), self.relation
-            )
+        x, asked = self.input(pairs.sampler.graph, field), field.within[0]
+        if self.relation is not None and pairs.relation_counts is not None:
+            rows = pairs.relation_counts[field.nodes]
+            counts = Edges.of(rows.indptr, rows.indices, weight=rows.data)
+            x = x + weighted_sum(counts, self.relation)
         h = self.hop_weights[0] * x[:asked]
         for weight, edges in zip(self.hop_weights[1:], field.convolutions(), strict=True):
             x = weighted_sum(edges, x)
@@ -71,21 +86,14 @@ class Network(nn.Module):
         return F.layer_norm(h, h.shape[1:])
 
 
-_counted: WeakKeyDictionary[Graph, sparse.csr_array] = WeakKeyDictionary()
-
-
-def _relation_counts(graph: Graph) -> sparse.csr_array:
-    """[nodes, edge types]: log(1 + how many edges of that type the node has)."""
-    if graph not in _counted:
-        entries = np.ones(len(graph.indices), np.float32), (graph.owners(), graph.edge_type)
-        _counted[graph] = sparse.csr_array(entries, (graph.num_nodes, graph.num_edge_types)).log1p()
-    return _counted[graph]
-
-
 class NCN(EncoderModel):
     hops: int = parameter(1, "Steps of propagation.", low=1, high=20)
     hidden: int = parameter(64, "The width of embeddings and hidden layers.", low=1, high=4096)
+    smoothing: int = parameter(
+        0, "Steps of smoothing before the features' cosine; 0 leaves that out.", low=0, high=20
+    )
 
+    input_params = ("fanout", "smoothing")
     scoring_batch_size = 8192
     search_space = "ncn"
     uses = frozenset({"structure", "features", "relations"})
@@ -93,10 +101,46 @@ class NCN(EncoderModel):
 
     @classmethod
     def defaults_for(cls, graph: Graph, schema: Schema) -> dict[str, Any]:
-        """On a small, sparse graph, features are worth spreading far."""
+        """In a sparse graph few pairs share a neighbour, so features are spread far."""
+        defaults = super().defaults_for(graph, schema)
         edges = len(graph.simple.indices)
-        far = schema.num_features and edges < min(SPARSE_DEGREE * graph.num_nodes, 100_000)
-        return super().defaults_for(graph, schema) | {"hops": 8 if far else 1}
+        if schema.num_features and edges < min(SPARSE_DEGREE * graph.num_nodes, SMALL_GRAPH):
+            small = graph.num_nodes * schema.num_features < SMALL_TABLE
+            defaults |= {"hops": 8, "smoothing": 6 if small else 0}
+        return defaults
+
+    @property
+    def smooths(self) -> bool:
+        return bool(self.smoothing and self.context.schema.num_features)
+
+    def prepare(self, query: Query) -> Described:
+        graph, sampler = query.graph, super().prepare(query).sampler
+        counts = relation_counts(graph) if graph.num_edge_types > 1 else None
+        smooth = smooth_features(sampler, self.smoothing) if self.smooths else None
+        return Described(sampler, query.pairs, counts, smooth)
 
     def build(self) -> nn.Module:
         return Network(self)
+
+
+def relation_counts(graph: Graph) -> sparse.csr_array:
+    """log(1 + a node's edges of each type)."""
+    entries = np.ones(len(graph.indices), np.float32), (graph.owners(), graph.edge_type)
+    return sparse.csr_array(entries, (graph.num_nodes, graph.num_edge_types)).log1p()
+
+
+def smooth_features(sampler: Sampler, steps: int) -> np.ndarray:
+    """Unit rows: centred TF-IDF features, summed over 0 to `steps` steps of GCN propagation.
+
+    Learnt embeddings come to fit the training links. These can't, and they keep every feature.
+    """
+    features = sampler.graph.features
+    assert features is not None
+    rarity = np.log1p(len(features) / (1 + np.count_nonzero(features, axis=0)), dtype=np.float32)
+    x = F.normalize(torch.from_numpy(features * rarity))
+    x -= x.mean(0)
+    (edges,) = sampler.around(np.arange(len(features)), hops=1).convolutions()
+    total = x
+    for _ in range(steps):
+        total = weighted_sum(edges, total).add_(x)
+    return F.normalize(total).numpy()

@@ -29,7 +29,20 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    pass
+    from bench.graph import Graph as Graph
+    from bench.models.base import Model as Model
+    from bench.models.heuristics import heuristic as heuristic
+    from bench.models.neural import NeuralModel as NeuralModel
+    from bench.models.pyg import PyGModel as PyGModel
+    from bench.models.subgraph_model import SubgraphModel as SubgraphModel
+    from bench.workflows.comparing import compare as compare
+    from bench.workflows.describing import info as info
+    from bench.workflows.listing import available as available
+    from bench.workflows.predicting import load as load
+    from bench.workflows.reporting import report as report
+    from bench.workflows.reproducing import reproduce as reproduce
+    from bench.workflows.running import run as run
+    from bench.workflows.searching import search as search
 
 __all__ = ["UserError", "dataset", "model", "parameter", *_HOMES]
 

@@ -62,11 +62,12 @@ def load_plugins(files: Iterable[str | Path]) -> None:
     for file in files:
         path = Path(file).resolve()
         spec = importlib.util.spec_from_file_location(f"bench_plugin_{path.stem}", path)
-        if not path.is_file() or spec is None or spec.loader is None:
+        if not path.is_file() or spec is None:
             raise UserError(f"The plug-in {file} is not a Python file.")
         module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         try:
-            spec.loader.exec_module(module)
+            # Not the import system, whose bytecode cache can miss an edit within the same second.
+            exec(compile(path.read_bytes(), path, "exec"), vars(module))
         except Exception as error:
             raise UserError(f"The plug-in {file} failed to load: {error!r}") from error
 

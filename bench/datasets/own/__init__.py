@@ -9,9 +9,10 @@ import pandas as pd
 
 from bench.datasets.caching import cached_dataset
 from bench.datasets.own.building import Source, build
+from bench.datasets.own.checks import check_guesses
 from bench.datasets.own.folders import Piece, mention_neighbours, pieces
 from bench.datasets.own.formats import checked_file, existing
-from bench.datasets.own.links import ENDS, check_guesses, read_links
+from bench.datasets.own.links import ENDS, read_links
 from bench.datasets.own.numbering import Numbering, qualified
 from bench.datasets.own.objects import as_tables
 from bench.options import Reading

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from bench.datasets.assembly import assemble
+from bench.datasets.own.checks import check_guesses
 from bench.datasets.own.folders import Piece
 from bench.datasets.own.grid import shown
-from bench.datasets.own.links import ENDS, LinkTable, check_guesses, read_links
+from bench.datasets.own.links import ENDS, LinkTable, read_links
 from bench.datasets.own.meaning import Meaning, directions, interpret
 from bench.datasets.own.nodes import Nodes, read_nodes
 from bench.datasets.own.numbering import Numbering, qualified
@@ -99,13 +100,13 @@ def _numbered(source: Source, reading: Reading) -> _Numbered:
     dropped = sum((links.table.dropped for links in tables), Counter[str]())
 
     numbering = Numbering.of([end.categories for end in ids])
-    pairs = np.column_stack([numbering.number(end) for end in ids])
+    pairs = numbering.pairs(ids)
     if (types := _end_types(tables)) is None:
         return _Numbered(source.name, numbering, pairs, meaning, dropped)
     if (node_types := _one_type_each(pairs, types, numbering)) is None:
         ids = [qualified(kinds, end) for kinds, end in zip(types, ids, strict=True)]
         numbering = Numbering.of([end.categories for end in ids], qualified=True)
-        pairs = np.column_stack([numbering.number(end) for end in ids])
+        pairs = numbering.pairs(ids)
         node_types = _one_type_each(pairs, types, numbering)
         log.warning(
             "%s: nodes of different types share ids, so each id has its type before it, as in %s. "

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import date
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -13,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from bench.datasets.own.grid import HEAD_ROWS, Block, Grid, Row, check_size, tidy
-from bench.datasets.own.text import Text
+from bench.datasets.own.text import UNPACKERS, Text
 from bench.datasets.own.values import as_text
 from bench.errors import UserError
 from bench.options import Reading
@@ -47,9 +48,9 @@ def checked_file(source: Any) -> Path:
     if not path.is_file():
         raise UserError(f"{path} is not a regular file. Save the table to a file, and name that.")
     check_size(str(path), size=path.stat().st_size)
-    suffix = path.suffix.lower()
+    unpacked = Path(path.stem) if path.suffix.lower() in UNPACKERS else path
     for advice, suffixes in _ADVICE.items():
-        if suffix in suffixes or Path(path.stem).suffix.lower() in suffixes:
+        if unpacked.suffix.lower() in suffixes:
             raise UserError(f"{path} is not delimited text, Parquet or .xlsx. {advice}")
     return path
 
@@ -146,7 +147,7 @@ def _choose_sheet(path: Path, sheets: list[Any], wanted: str | None, usual: Sequ
     found = [sheet for sheet in sheets if sheet.title.strip().lower() in names]
     if not found and wanted is None:
         visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-        found = [sheet for sheet in visible if next(_filled_rows(sheet), None)] or sheets[:1]
+        found = [sheet for sheet in visible if _holds_a_table(sheet)] or sheets[:1]
     if len(found) != 1:
         titles = ", ".join(repr(sheet.title) for sheet in sheets)
         raise UserError(
@@ -154,6 +155,12 @@ def _choose_sheet(path: Path, sheets: list[Any], wanted: str | None, usual: Sequ
             "a node table's must be called 'nodes'."
         )
     return found[0]
+
+
+def _holds_a_table(sheet: Any) -> bool:
+    """False for an empty sheet, or one of notes."""
+    rows = islice(_filled_rows(sheet), HEAD_ROWS)
+    return any(sum(map(bool, row.cells)) > 1 for row in rows)
 
 
 def _filled_rows(sheet: Any) -> Iterator[Row]:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -83,28 +84,28 @@ def directions(graphs: Sequence[tuple[np.ndarray, np.ndarray]], names: Sequence[
     """Which relations are directed: all but those whose links are stored both ways."""
     links, mirrored = np.zeros((2, len(names)), np.int64)
     for pairs, relations in graphs:
-        head, tail = pairs.T
-        # Sorted, a link's reverse comes right after it: their keys differ in the last bit.
-        keys = np.minimum(head, tail).astype(np.int64)
-        keys *= int(pairs.max(initial=0)) + 1
-        keys += np.maximum(head, tail)
-        keys *= len(names)
-        keys += relations
+        (head, tail), nodes = pairs.T, int(pairs.max()) + 1
+        # Sorted, a link's reverse comes right after it: their keys differ in the last bit alone.
+        keys = relations.astype(np.int64)
+        for end in (np.minimum, np.maximum):
+            keys *= nodes
+            keys += end(head, tail)
         keys <<= 1
         keys |= head > tail
-        keys = keys[head != tail]
+        keys[head == tail] = -1
         keys.sort()
-        keys = keys[np.diff(keys, prepend=-1) != 0] >> 1
-        kinds = keys % len(names)
-        links += np.bincount(kinds, minlength=len(names))
-        mirrored += 2 * np.bincount(kinds[1:][keys[1:] == keys[:-1]], minlength=len(names))
+        starts = np.searchsorted(keys, np.arange(len(names)) * 2 * nodes**2)
+        for relation, own in enumerate(np.split(keys, starts)[1:]):
+            change = own[1:] ^ own[:-1]
+            links[relation] += np.count_nonzero(change) + (len(own) > 0)
+            mirrored[relation] += 2 * np.count_nonzero(change == 1)
     symmetric = (mirrored >= SYMMETRIC_SHARE * links) & (links > 0)
     if symmetric.any():
         log.info(
             "%d of %d relations are stored in both directions, and read as undirected: %s.",
             symmetric.sum(),
             len(names),
-            shown([names[at] for at in np.flatnonzero(symmetric)]),
+            shown(list(compress(names, symmetric))),
         )
     return ~symmetric
 
@@ -125,7 +126,10 @@ def _labels_are_binary(tables: Sequence[LinkTable], *, stated: bool) -> bool:
     if set(counts.index) <= {*TRUTH} or set(counts.index) == {"-1", "1"}:
         return True
     # Among 0s and 1s, 2 is a third class; a word or a fraction is a slip.
-    if counts[counts.index.isin(list(TRUTH))].sum() > counts.sum() / 2:
+    if (
+        counts[counts.index.isin(list(TRUTH))].sum() >= counts.sum() / 2
+        and counts.index.isin(["0", "1"]).any()
+    ):
         for links in tables:
             column = links.columns["label"]
             words = column.texts.categories.map(keyword)

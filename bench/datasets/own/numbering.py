@@ -32,6 +32,12 @@ class Numbering:
     def number(self, ids: pd.Categorical) -> np.ndarray:
         return self.find(ids.categories)[ids.codes]
 
+    def pairs(self, ends: Sequence[pd.Categorical]) -> np.ndarray:
+        pairs = np.empty((len(ends[0]), 2), np.int32)
+        for column, ids in zip(pairs.T, ends, strict=True):
+            column[:] = self.number(ids)
+        return pairs
+
     @cached_property
     def _keys(self) -> pa.Array:
         return pa.array(_composed(self.ids))

@@ -67,7 +67,7 @@ def _from_networkx(graph: Any) -> Tables:
 
 def _from_pyg(data: Any) -> Tables:
     def array(name: str, length: int | None = None) -> np.ndarray | None:
-        value = getattr(data, name, None)
+        value: Any = getattr(data, name, None)
         if not hasattr(value, "detach") or length not in (None, *value.shape[:1]):
             return None
         value = value.detach().cpu().to_dense()

@@ -23,7 +23,7 @@ def has_usual_names(cells: list[str]) -> bool:
 
 def given_roles(table: Table, columns: str) -> Roles:
     """--columns, either as roles in the columns' order or as ROLE=NAME."""
-    items = [item.strip() for item in columns.replace(";", ",").rstrip(", ").split(",")]
+    items = _items(columns)
     if len(items) > table.width and "=" not in columns:
         raise UserError(
             f"--columns names {len(items)} columns, but {table.grid.name} has {table.width}."
@@ -33,6 +33,8 @@ def given_roles(table: Table, columns: str) -> Roles:
         word, equals, name = (part.strip() for part in item.partition("="))
         if word in ("_", "", "-"):
             continue
+        if vocabulary.kind(word):
+            word = "target" if "source" in roles else "source"
         if (role := vocabulary.role_named(word)) is None:
             raise unknown("role in --columns", word, [*vocabulary.ROLES, "_"])
         at = _position(table, name) if equals else position
@@ -54,8 +56,16 @@ def usual_roles(table: Table) -> Roles:
         return dict(zip(orders[len(filled)], filled, strict=True))
 
     header = table.header
+    if lettered := vocabulary.lettered_roles(header):
+        return {role: at for at, role in enumerate(lettered)}
     roles = vocabulary.ends(header)
-    named = {at: role for at, role in vocabulary.other_roles(header).items() if at in filled}
+    if (
+        roles
+        and any(map(vocabulary.kind, header[: min(roles.values())]))
+        and (header[roles["source"]].lower() == "source")
+    ):  # as in drug,target,source, whose source is a database
+        raise unclear(table)
+    named = vocabulary.other_roles(header)
     if not roles:
         left = [at for at in filled if at not in named and _is_named(header[at])]
         if len(left) != 2:
@@ -70,7 +80,7 @@ def usual_roles(table: Table) -> Roles:
             "directed",
             "undirected",
         }
-        if at not in roles.values() and not states_direction:
+        if at not in roles.values() and not (at in filled and states_direction):
             roles.setdefault(role, at)
     for at in roles.values():
         if [name.lower() for name in header].count(header[at].lower()) > 1 and len(filled) > 2:
@@ -79,6 +89,15 @@ def usual_roles(table: Table) -> Roles:
                 "Give the roles in order, such as --columns source,target,_."
             )
     return roles
+
+
+def kinds(table: Table, roles: Roles, columns: str | None) -> tuple[str, ...]:
+    """The kinds of the source and the target, if they are named, as in user,item, and differ."""
+    names = [item.partition("=")[0] for item in _items(columns or "")]
+    if columns is None and table.header:
+        names = [table.header[roles["source"]], table.header[roles["target"]]]
+    found = tuple(filter(None, map(vocabulary.kind, names)))
+    return found if len({*found}) == 2 else ()
 
 
 def unclear(table: Table) -> UserError:
@@ -95,6 +114,10 @@ def unclear(table: Table) -> UserError:
         "--columns, such as source,target,time. The other roles are relation, class, label, "
         "weight and split, and _ skips a column.",
     )
+
+
+def _items(columns: str) -> list[str]:
+    return [item.strip() for item in columns.replace(";", ",").rstrip(", ").split(",")]
 
 
 def _is_named(name: str) -> bool:

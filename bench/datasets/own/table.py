@@ -7,11 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import compute
 
 from bench.datasets.own import vocabulary
-from bench.datasets.own.grid import PADDING, Block, Grid, Row, shown
+from bench.datasets.own.grid import Grid, Row, shown
 from bench.datasets.own.values import NUMBER, Column
 from bench.errors import UserError
 
@@ -43,30 +41,25 @@ class Table:
     def read(self, positions: Mapping[str, int]) -> dict[str, Column]:
         """Whole columns, under the names that messages give them."""
         block = self.grid.read(self.sample[0].line, self.width, sorted(set(positions.values())))
-        if self.header and self.grid.may_have_header:
-            block = self._without_headers(block, self.header)
-        return {
+        columns = {
             name: Column(self.grid, name.replace("_", " "), block.columns[at], block.lines)
             for name, at in positions.items()
         }
+        if not self.header or not self.grid.may_have_header or len(block.columns) < 2:
+            return columns
+        # Files that were joined end to end have their header again further down.
+        again = np.ones(len(block.lines), bool)
+        for name, at in positions.items():
+            again &= columns[name].texts == self.header[at]
+            if not again.any():
+                return columns
+        if again.all():
+            raise UserError(f"{self.grid.name} has only headers, and no rows.")
+        self.dropped["repeated headers"] = int(again.sum())
+        return {name: column.only(~again) for name, column in columns.items()}
 
     def doubt(self) -> UserError:
         return _doubt(self.grid, self.top)
-
-    def _without_headers(self, block: Block, header: list[str]) -> Block:
-        """Files that were joined end to end have their header again further down."""
-        again = np.arange(len(block.lines))
-        for at, cells in block.columns.items():
-            cells = cells if len(again) == len(cells) else cells.take(again)
-            same = compute.equal(compute.utf8_trim(cells, PADDING), header[at])
-            again = again[same.to_numpy()]
-        if len(again) == 0 or len(block.columns) < 2:
-            return block
-        self.dropped["repeated headers"] = len(again)
-        kept = np.ones(len(block.lines), bool)
-        kept[again] = False
-        columns = {at: cells.filter(pa.array(kept)) for at, cells in block.columns.items()}
-        return Block(block.lines[kept], columns)
 
 
 def find_table(
@@ -131,7 +124,9 @@ def _is_title(row: Row, top: Sequence[Row], below: Sequence[Row], width: int) ->
     set_apart = following[-1] - following[0] >= len(following)
     unlike = len(cells) < width or cells[0].endswith(":") or set_apart
     recurring = _recurring(row, below)
-    wordy = len(cells) > _usual_width(below) and not any(map(NUMBER.fullmatch, cells))
+    numeric = all(NUMBER.fullmatch(cell) for other in below for cell in other.cells)
+    words = [not NUMBER.fullmatch(cell) for cell in cells]
+    wordy = len(cells) > _usual_width(below) and (all(words) or (numeric and words[0]))
     return (unlike and 2 * recurring <= len(cells)) or (wordy and not recurring)
 
 
@@ -153,8 +148,10 @@ def _is_header(grid: Grid, top: Row, below: list[Row]) -> tuple[bool, bool]:
         _shape(cell) != cell and _shape(cell) in map(_shape, values) for cell, values in columns
     )
     if numbers or alike:
-        return False, top.cells in (["u", "v"], ["x", "y"])
-    return vocabulary.could_be_header(top.cells), True
+        return False, bool(vocabulary.lettered_roles(top.cells))
+    # A title may happen to be as wide as the table, and then goes the way of a header.
+    set_apart = len(below) > 1 and below[0].line - top.line > 1 == below[1].line - below[0].line
+    return set_apart or vocabulary.could_be_header(top.cells), True
 
 
 def _recurring(row: Row, below: Sequence[Row]) -> int:

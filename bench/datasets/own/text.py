@@ -24,7 +24,7 @@ from bench.errors import UserError
 from bench.options import Reading
 
 UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-STRETCH = 1 << 21  # characters parsed at a time
+STRETCH = 1 << 22  # characters parsed at a time
 MAX_LINE = 1 << 24
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
@@ -55,17 +55,13 @@ class Text(Grid):
                     rows = self._rows(_lines(text), stretches, width)
                     block = self._gather(rows, width, positions)
                 blocks.append(block)
-        columns = {
-            at: pa.chunked_array(
-                [chunk for block in blocks for chunk in block.columns[at].chunks], pa.string()
-            )
-            for at in positions
-        }
+        blocks = [block for block in blocks if len(block.lines)]
+        columns = {at: _joined([block.columns[at] for block in blocks]) for at in positions}
         return Block(np.concatenate([block.lines for block in blocks]), columns)
 
     def _stretches(self, length: int) -> Generator[str, None, None]:
         """The file's text in pieces that end where a line does, whichever line ends it has."""
-        lines = size = 0
+        size = 0
         packed = self._path.stat().st_size
         unpack = UNPACKERS.get(self._path.suffix.lower(), lambda file: file)
         try:
@@ -77,21 +73,21 @@ class Text(Grid):
                     text += (rest := file.readline(MAX_LINE))
                     if len(rest) == MAX_LINE:
                         raise UserError(f"{self.name} has a line of over {MAX_LINE:,} characters.")
-                    lines, size = lines + text.count("\n"), size + len(text)
+                    size += len(text)
                     # Halved, so that a file which only starts densely isn't refused on a guess.
                     ahead = max(1, packed / raw.tell() / 2)
-                    check_size(self.name, rows=lines * ahead, size=size * ahead)
+                    check_size(self.name, rows=(self._line - 1) * ahead, size=size * ahead)
                     yield text
         except UnicodeError as error:
-            raise self._undecodable(error, lines) from None
+            raise self._undecodable(error) from None
         except LookupError:
             raise UserError(f"There is no text encoding called {self._encoding!r}.") from None
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
             raise UserError(f"{self.name} is damaged or can't be read: {error}.") from None
 
-    def _undecodable(self, error: UnicodeError, lines: int) -> UserError:
+    def _undecodable(self, error: UnicodeError) -> UserError:
         before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-        near = lines + before.count(b"\n") + 1
+        near = self._line + before.count(b"\n")
         return UserError(
             f"{self.name} is not {self._encoding or 'UTF-8'} text, near line {near}. Save it as "
             "UTF-8, or name its encoding, such as --encoding cp1252 or --encoding utf-16."
@@ -119,9 +115,19 @@ class Text(Grid):
             )
         best, rival = sorted("\t;,|", key=fits.__getitem__, reverse=True)[:2]
         mixed_blanks = best == "\t" and widths[" "] == widths[best] and fits[" "] > fits[best]
-        if mixed_blanks or not fits[best] or 2 * fits[best] < fits[" "]:
+
+        def commas_are_decimal(separator: str) -> bool:
+            return not any(re.search(r"\D,|,\D", cell) for cell in cells[separator])
+
+        wider = best == "," and widths[" "] > widths[best] and fits[" "] >= fits[best]
+        if (
+            mixed_blanks
+            or not fits[best]
+            or 2 * fits[best] < fits[" "]
+            or (wider and commas_are_decimal(" "))
+        ):
             return " "
-        decimal = rival == "," and not any(re.search(r"\D,|,\D", cell) for cell in cells[best])
+        decimal = rival == "," and commas_are_decimal(best)
         if best != "\t" and fits[best] == fits[rival] and not decimal:
             raise UserError(
                 f"{self.name}: both '{best}' and '{rival}' could part the columns. "
@@ -159,12 +165,10 @@ class Text(Grid):
             return None
         if any(compute.any(compute.not_equal(table[name], "")).as_py() for name in names[width:]):
             return None
-        starts = compute.ascii_ltrim(table["0"], " \t#%")
-        odd = compute.or_(compute.not_equal(starts, table["0"]), compute.equal(starts, ""))
-        if compute.any(odd).as_py() or "\ufeff" in text:
+        columns = {at: _compact(table[str(at)].combine_chunks()) for at in {0, *positions}}
+        if "\ufeff" in text or _starts_oddly(columns[0].chunk(0)):
             return None
-        lines = np.arange(self._line, self._line + len(table), dtype=np.int32)
-        return Block(lines, {at: table[str(at)] for at in positions})
+        return Block(np.arange(self._line, self._line + len(table), dtype=np.int32), columns)
 
     def _rows(self, lines: deque[str], stretches: Iterator[str], width: int = 0) -> Iterator[Row]:
         """Uses up `lines`, and the next stretch too if a quoted value runs on into it."""
@@ -202,6 +206,32 @@ class Text(Grid):
     def _count_comment(self, line: str, width: int) -> None:
         if self._counts_comments and re.match(r"\s*[#%][^\s#%]", line):
             self.comments += len(tidy(_split(line, self._separator))) == width
+
+
+def _compact(cells: pa.StringArray) -> pa.ChunkedArray:
+    """The same texts in less memory: as numbers if these spell them exactly, or else as codes."""
+    if cells[0].as_py().isdecimal() and compute.all(compute.ascii_is_decimal(cells)).as_py():
+        with_zero = cells.filter(compute.starts_with(cells, "0"))
+        with suppress(pa.ArrowInvalid):  # too large
+            if not compute.any(compute.not_equal(with_zero, "0")).as_py():
+                return pa.chunked_array([cells.cast(pa.int32())])
+    few = len(cells[:256].unique()) < 64
+    return pa.chunked_array([cells.dictionary_encode() if few else cells])
+
+
+def _joined(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    if len({part.type for part in parts}) > 1:
+        parts = [part.cast(pa.string()) for part in parts]
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks])
+
+
+def _starts_oddly(first: pa.Array) -> bool:
+    """Whether a row's first cell could be that of a comment, or of a row with nothing in it."""
+    if pa.types.is_integer(first.type):
+        return False
+    texts = first.dictionary if pa.types.is_dictionary(first.type) else first
+    starts = compute.binary_slice(texts.view(pa.binary()), 0, 1).unique().to_pylist()
+    return not {b"", b" ", b"\t", b"#", b"%"}.isdisjoint(starts)
 
 
 def _given(separator: str | None) -> str | None:

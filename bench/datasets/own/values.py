@@ -38,12 +38,8 @@ class Column:
     @cached_property
     def texts(self) -> pd.Categorical:
         """Each cell without its padding; a missing one is empty."""
-        cells = self.cells
-        if not (pa.types.is_integer(cells.type) and cells.null_count == 0):
-            cells = as_text(cells)
-        encoded = compute.dictionary_encode(cells).combine_chunks()
-        trimmed = compute.utf8_trim(encoded.dictionary.cast(pa.large_string()), PADDING)
-        return recode(encoded.indices.to_numpy(), pd.Index(pd.array(trimmed, "str")))
+        codes, values = _encoded(self.cells)
+        return recode(codes, pd.Index(pd.array(compute.utf8_trim(as_text(values), PADDING), "str")))
 
     def only(self, kept: np.ndarray) -> "Column":
         if kept.all():
@@ -97,6 +93,26 @@ class Column:
         return numbers[self.texts.codes]
 
 
+def _encoded(cells: pa.ChunkedArray) -> tuple[np.ndarray, pa.ChunkedArray]:
+    """Each cell's place among the values that occur, and those values."""
+    plain = not cells.null_count
+    if plain and pa.types.is_integer(cells.type):
+        low, high = (bound.as_py() for bound in compute.min_max(cells).values())
+        if low >= 0 and high < len(cells):  # they can be their own codes, with no hashing
+            return _occurring(cells.to_numpy(), pa.array(np.arange(high + 1)))
+    elif not (plain and pa.types.is_dictionary(cells.type)):
+        cells = as_text(cells)
+    encoded = compute.dictionary_encode(cells).combine_chunks()
+    return _occurring(encoded.indices.to_numpy(), encoded.dictionary)
+
+
+def _occurring(codes: np.ndarray, values: pa.Array) -> tuple[np.ndarray, pa.ChunkedArray]:
+    occurs = np.zeros(len(values), bool)
+    occurs[codes] = True
+    codes = codes if occurs.all() else (np.cumsum(occurs, dtype=np.int32) - 1)[codes]
+    return codes, pa.chunked_array([values.filter(pa.array(occurs))])
+
+
 def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
@@ -126,22 +142,28 @@ def join(parts: list[pd.Categorical]) -> pd.Categorical:
 
 
 def keyword(text: str) -> str:
-    """What is left of a word whichever way it was typed."""
+    """What is left of a word or a whole number whichever way it was typed."""
     word = unicodedata.normalize("NFKC", text).casefold().rstrip(".") or text
-    return re.sub(r"^\+?(-?\d+)([.,]0*)?$", r"\1", word)
+    if re.fullmatch(r"[+-]?\d{1,15}([.,]0+)?(e[+]?0+)?", word, re.ASCII):
+        return re.sub(r"^\+|[.,e].*", "", word)
+    return word
 
 
 def classes(texts: pd.Categorical, what: str) -> pd.Categorical:
     """The texts in sorted classes, each under the spelling that most of its rows have."""
-    counts = np.bincount(texts.codes, minlength=len(texts.categories))
     spelt = list(texts.categories)
     keys = [text if text.isalpha() and len(text) == 1 else keyword(text) for text in spelt]
-    usual: dict[str, str] = {}
-    for at in np.argsort(-counts, kind="stable"):
-        if (chosen := usual.setdefault(keys[at], spelt[at])) != spelt[at]:
-            log.warning("The %s %s is read as %s.", what, shown(spelt[at]), shown(chosen))
-    merged = recode(texts.codes, pd.Index([usual[key] for key in keys], dtype="str"))
-    return merged.reorder_categories(in_order(merged.categories))
+    names = texts.categories
+    if len(set(keys)) < len(keys):
+        counts = np.bincount(texts.codes, minlength=len(spelt))
+        usual: dict[str, str] = {}
+        for at in np.lexsort((np.array(spelt) != np.array(keys), -counts)):
+            if (chosen := usual.setdefault(keys[at], spelt[at])) != spelt[at]:
+                log.warning("The %s %s is read as %s.", what, shown(spelt[at]), shown(chosen))
+        names = pd.Index([usual[key] for key in keys], dtype="str")
+    distinct = in_order(names.unique())
+    codes = distinct.get_indexer(names).astype(texts.codes.dtype)[texts.codes]
+    return pd.Categorical.from_codes(codes, distinct, validate=False)
 
 
 def in_order(names: pd.Index) -> pd.Index:

@@ -19,7 +19,13 @@ _SIDES = (
     ("left", "right"),
 )
 # These could as well be ids, or parts of ids.
-_SLIGHT_SIDES = (("x", "y"), ("a", "b"), ("u", "v"), ("1", "2"), ("h", "t"), ("i", "j"))
+_SLIGHT_SIDES = (("x", "y"), ("a", "b"), ("u", "v"), ("1", "2"))
+_PAIR, _TRIPLE = ("source", "target"), ("source", "relation", "target")
+_LETTERS = {
+    **dict.fromkeys(["u v", "x y", "i j", "h t"], _PAIR),
+    **dict.fromkeys(["h r t", "s p o", "s r o"], _TRIPLE),
+    "h t r": (*_PAIR, "relation"),
+}
 
 _IDS = ("index", "idx", "id", "", "name", "symbol")  # what may follow a word, in order of choice
 _NODES = {"node", "entity", "vertex"}
@@ -27,7 +33,8 @@ _TYPES = {"type", "kind", "category"}
 KINDS = {
     "user", "customer", "item", "product", "movie", "book", "song", "artist", "author", "paper",
     "drug", "compound", "chemical", "disease", "gene", "protein", "mirna", "pathway", "phenotype",
-    "student", "course", "actor", "tag",
+    "student", "course", "actor", "tag", "business", "restaurant", "track", "game", "article",
+    "video", "job", "recipe", "venue",
 }  # fmt: skip
 
 _ROLES = {
@@ -90,11 +97,16 @@ def ends(header: Sequence[str], *, slight: bool = True) -> dict[str, int]:
     return _two_kinds(named)
 
 
+def lettered_roles(header: Sequence[str]) -> tuple[str, ...]:
+    """The roles in a header such as h,r,t."""
+    return _LETTERS.get(" ".join(header).lower(), ())
+
+
 def could_be_header(cells: Sequence[str]) -> bool:
     """Whether a row has a usual column name that is more than a letter, as node1,node2 has."""
     named = [cells[at] for at in ends(cells).values()]
     named += [cell for cell in cells if role_named(cell) or names_a_node(cell)]
-    return any(len(name) > 1 for name in named)
+    return any(len(name) > 1 for name in named) or bool(lettered_roles(cells))
 
 
 def kind(name: str) -> str | None:

@@ -36,6 +36,8 @@ def test_usual_headers(load, header):
         ("who,whom,weight / p,q,2 / q,s,3", ["p q", "q s"]),
         ("start_time,end_time,from,to / 3,4,a,b / 5,6,b,c", ["a b", "b c"]),
         ("drug_name,drug_id,disease_id / Aspirin,D1,X1 / Aspirin,D1,X2", ["D1 X1", "D1 X2"]),
+        ("h,t,r / ann,bob,likes / bob,cy,likes", ["ann likes bob", "bob likes cy"]),
+        ("Export 2024 v2 / 0 1 / 1 2", ["0 1", "1 2"]),
         ("a likes b / b knows c", ["a likes b", "b knows c"]),
         ("01 _has 02 / 02 _has 03", ["01 _has 02", "02 _has 03"]),
     ],
@@ -51,6 +53,7 @@ def test_columns_that_need_no_option(load, content, expected):
         "ann,bob / cy,dee / dee,eve / eve,cy",
         "head,tail / tail,fur / fur,head",
         "x,1 / 2,3 / 3,4",
+        "h,r,t / a,x,b / b,y,c",
     ],
 )
 def test_a_first_row_that_could_be_either_is_asked_about(load, content):
@@ -80,6 +83,8 @@ def test_rows_above_a_header_are_not_dropped_unasked(load):
         "ann x 2020-01-02 / bob x 2020-01-03",
         "d1 s1 treats / d1 s2 treats / d2 s3 causes",
         "0 1 {} / 1 2 {}",
+        "0 1 0,5 / 1 2 0,7",
+        "drug,target,source / a,b,db / c,b,db",
         "a r b 5 / b r c 6",
         "source,target,interacts / a,b,1 / b,c,0",
         "source,target,weight / a,b,1 / b,c,0",
@@ -236,6 +241,13 @@ def test_users_and_items_that_share_numbers_stay_apart(load, write):
     assert pairs.to_numpy().tolist() == [["user:2", "item:2"]]
 
 
+def test_columns_can_name_two_kinds(load, caplog):
+    table = "user,shop / 1,2 / 2,1"
+    assert links(load(table)) == ["1 2"]
+    assert "--columns user,item" in caplog.text
+    assert links(load(table, columns="user,item")) == ["user:1 item:2", "user:2 item:1"]
+
+
 def test_type_columns(load):
     header = "relation,x_id,x_type,y_id,y_type"
     assert node_types(load(f"{header} / r,1,drug,2,gene / r,2,gene,3,gene")) == {
@@ -254,3 +266,14 @@ def test_known_ids_settle_the_first_row_of_pairs(load, write):
     assert len(own.read_pairs(write("ann,bob / cy,dee / dee,cy"), known=known)) == 3
     with pytest.raises(UserError, match="--header"):
         own.read_pairs(write("Who,Whom / cy,dee / dee,cy"), Reading(), known)
+
+
+def test_labels_saved_by_numpy(load):
+    table = "1 2 1.000000000000000000e+00 / 2 3 0.000000000000000000e+00"
+    assert non_links(load(table, columns="source,target,label")) == ["2 3"]
+
+
+def test_a_label_column_that_fills_late_is_not_passed_over(load):
+    rows = [f"{n},{n + 1}," for n in range(300)]
+    with pytest.raises(UserError, match="line 2: the label is missing"):
+        load(" / ".join(["source,target,label", *rows, "0,5,0"]))

@@ -32,7 +32,7 @@ def workbook(**sheets):
 def test_excel_cells_are_read_as_shown():
     rows = [["My links"], [], [None, "From", "To", "Date"]]
     rows += [[None, 1, 2.0, datetime(1970, 1, 2)], [], [None, " 2", 7, "1970-01-03"]]
-    book = workbook(Data=rows, Empty=[])
+    book = workbook(Notes=[["Read me"], ["From the lab"]], Data=rows, Empty=[])
     book["Data"]["C6"].number_format = "000"
     book.save("graph.xlsx")
     dataset = own.read("graph.xlsx")

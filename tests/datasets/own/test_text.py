@@ -38,6 +38,7 @@ TRIANGLE = ["a b", "b c", "c a"]
         " /  / a,b /  /    / b,c / , / c,a /  / ",
         "My network / a,b / b,c / c,a",
         "My network, / , / source,target / a,b / b,c / c,a",
+        "My network /  / a b / b c / c a",
         "My small network / a b / b c / c a",
         "Links, by hand;; / ;; / From;To;Note / a;b;x / b;c; / c;a;y",
         "Exported:,2024-05-01 / Author:,me / source,target / a,b / b,c / c,a",
@@ -201,3 +202,14 @@ def test_rows_and_lines_match_the_csv_module_wherever_a_stretch_ends(write, monk
         assert list(pairs.itertuples(name=None)) == expected
 
     check()
+
+
+def test_a_column_may_turn_from_numbers_to_other_text_at_any_point(load, monkeypatch):
+    monkeypatch.setattr(text, "STRETCH", 8)
+    rows = ["1 2", "2 3", "3 1", "7 0", "007 0", "00 1", "4294967297 1", "0x1 2", "+1 2", "2 7"]
+    assert links(load(" / ".join(rows))) == rows
+
+
+def test_a_stray_among_numeric_ids_is_mentioned(load, caplog):
+    assert "NaN" in load("1,2 / 2,3 / 3,4 / NaN,1").node_ids
+    assert "whole number but for 'NaN'" in caplog.text

@@ -3,7 +3,7 @@
 import json
 import zipfile
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from bench.records import Run
 from bench.storage import replacing
 from bench.tasks.building import known_graph
 from bench.tasks.dataset import Dataset
+from bench.tasks.scaling import rescaled
 from bench.tasks.task import Schema, Task
 
 KIND = "linkpred-bench model"
@@ -58,7 +59,8 @@ class Saved:
 def save_model(path: str | Path, dataset: Dataset, task: Task, run: Run, model: Model) -> None:
     """Writes the model of a run, with the dataset's ids and the links of all its splits."""
     if not model.inductive:  # it may have to take in the held-out links: let it do so only once
-        model.predict(model.prepare(Query.about(known_graph(dataset), dataset.pairs[:1])))
+        graph = known_graph(rescaled(dataset, task.schema.feature_scaling))
+        model.predict(model.prepare(Query.about(graph, dataset.pairs[:1])))
     header = {
         "kind": KIND,
         "format": FORMAT,
@@ -116,7 +118,9 @@ def _unpacked(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Saved:
         node_type_names=tuple(header["node_type_names"]),
         **parts,
     )
-    schema = Schema(**header["schema"] | {"classes": tuple(header["schema"]["classes"])})
+    listed = Schema(**header["schema"])  # JSON has no tuples
+    scaling = tuple((column, shift, by) for column, shift, by in listed.feature_scaling)
+    schema = replace(listed, classes=tuple(listed.classes), feature_scaling=scaling)
     state = {n.removeprefix("state/"): a for n, a in arrays.items() if n.startswith("state/")}
     return Saved(**header["run"], schema=schema, dataset=dataset, state=state)
 

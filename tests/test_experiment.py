@@ -35,7 +35,8 @@ def scripted(task, monkeypatch):
 
         def fit(self, train):
             self.folds_seen.extend(fold.inputs for fold in train)
-            for self.sign in map(float, self.script.split()):
+            for sign in self.script.split():
+                self.sign = float(sign)
                 yield
 
         def predict(self, inputs):

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from filelock import FileLock
 from numba.core import event
+from platformdirs import user_cache_path
 
 from bench.stopwatch import timed
+from bench.storage import digest
 
 T = TypeVar("T")
 
@@ -22,7 +26,10 @@ def kernel(function: Callable[..., Any]) -> Any:
     numba's own threads would fight torch's, so parallel work goes through `in_blocks`. A cached
     kernel is rebuilt only when its own file changes: keep kernels that call each other together.
     """
-    return numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    with suppress(RuntimeError):  # nowhere to write: compile afresh in each process
+        compiled.enable_caching()
+    return compiled
 
 
 def in_blocks(work: Callable[[slice], T], count: int, threads: int, size: int = 512) -> list[T]:
@@ -44,18 +51,27 @@ def mix(value: Any) -> np.uint64:
     return bits ^ (bits >> np.uint64(31))
 
 
-class _CompileTimer(event.Listener):
-    """Keeps compiling, and loading compiled code, out of a run's other timings."""
+class _Compiling(event.Listener):
+    """Times compiling apart, and lets one process at a time do it.
+
+    numba's cache has no lock of its own. With this one, workers that start together compile each
+    kernel once, and can't leave an index that disagrees with its data.
+    """
 
     def __init__(self) -> None:
-        self._sections: list[Any] = []
+        install = digest(__file__)
+        self._lock = FileLock(user_cache_path("linkpred-bench") / f"compiling-{install}.lock")
+        self._open: list[ExitStack] = []
 
     def on_start(self, _: event.Event) -> None:
-        self._sections.append(timed("compile"))
-        self._sections[-1].__enter__()
+        held = ExitStack()
+        held.enter_context(timed("compile"))
+        with suppress(OSError):
+            held.enter_context(self._lock)
+        self._open.append(held)
 
     def on_end(self, _: event.Event) -> None:
-        self._sections.pop().__exit__(None, None, None)
+        self._open.pop().close()
 
 
-event.register("numba:compiler_lock", _CompileTimer())
+event.register("numba:compiler_lock", _Compiling())

@@ -15,6 +15,7 @@ from bench.tasks.examples import Examples
 from bench.tasks.graphs import graph_of
 from bench.tasks.keys import among, take
 from bench.tasks.negatives import HARD_PER_LINK
+from bench.tasks.scaling import fit_scaling, rescaled
 from bench.tasks.splitting import UNUSED, Parts, split
 from bench.tasks.task import Schema, Split, Task
 
@@ -31,6 +32,8 @@ def known_graph(dataset: Dataset) -> Graph:
 def build_task(dataset: Dataset, protocol: Protocol, seed: int) -> Task:
     """The seed draws whatever the data doesn't supply: the split, the samples, the negatives."""
     seed, choices = int(seed), resolve(dataset, protocol)
+    scaling = fit_scaling(dataset.features)
+    dataset = rescaled(dataset, scaling)
     other = dataset.test_dataset
     # Training comes last, so that its size can't change the negatives of the others.
     if other is None:
@@ -53,6 +56,7 @@ def build_task(dataset: Dataset, protocol: Protocol, seed: int) -> Task:
         inductive=other is not None or choices.split_by == "node",
         random_negatives=choices.negatives in ("uniform", "degree")
         or PART_NAMES[TRAIN] in record["uniform_for"],
+        feature_scaling=scaling,
     )
     train, valid, test = (splits[part] for part in SPLITS)
     return Task(dataset.name, schema, record, train, valid, test, dataset.params, examples.kind)

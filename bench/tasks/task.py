@@ -10,6 +10,8 @@ import numpy as np
 from bench.graph import HIDE_NOTHING, Graph, Links, Query, pair_keys
 from bench.storage import digest
 
+Scaling = tuple[tuple[int, float, float], ...]  # (column, shift, divisor)
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -24,6 +26,7 @@ class Schema:
     num_features: int  # 0 if nodes have none
     inductive: bool = False  # test links touch nodes that training never saw
     random_negatives: bool = False  # training's are neither hard nor supplied by the data
+    feature_scaling: Scaling = ()  # already applied to the task's graphs
 
 
 @dataclass(frozen=True, eq=False)

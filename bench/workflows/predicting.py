@@ -25,6 +25,7 @@ from bench.progress import progress_bar
 from bench.registry import MODELS, load_plugins
 from bench.saving import Saved, read_model
 from bench.tasks.dataset import Dataset
+from bench.tasks.scaling import rescaled
 from bench.tasks.wording import describe
 
 log = logging.getLogger(__name__)
@@ -78,7 +79,7 @@ def load(
             f"{path} does not fit {saved.model} as it is now defined, so train and save it again: "
             f"{' '.join(str(error).split())[:200]}"
         ) from error
-    return Predictor(saved, model, dataset)
+    return Predictor(saved, model, rescaled(dataset, saved.schema.feature_scaling))
 
 
 class Predictor:

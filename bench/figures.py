@@ -47,6 +47,7 @@ _STYLE = {
     "axes.axisbelow": True,
     "grid.color": "#E6E6E6",
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "savefig.dpi": 150,
     "text.parse_math": False,  # names are users' text; for a log axis, use plain tick labels
 }
@@ -73,5 +74,6 @@ def drawing(*paths: Path, size: tuple[float, float]) -> Iterator[Figure]:
         figure = Figure(figsize=size, layout="constrained")
         yield figure
         for path in paths:
+            undated = {"CreationDate": None} if path.suffix == ".pdf" else None  # same bytes again
             with replacing(path) as scratch:
-                figure.savefig(scratch)
+                figure.savefig(scratch, metadata=undated)

@@ -28,7 +28,10 @@ def test_a_figure_takes_any_text_and_leaves_the_settings_alone(tmp_path):
             figure.suptitle(r"$\nonsense{$")
         assert matplotlib.rcParams["text.usetex"]
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
-    assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
+    pdf = (tmp_path / "a.pdf").read_bytes()
+    assert pdf.startswith(b"%PDF")
+    assert b"/CreationDate" not in pdf
+    assert b"/Type3" not in pdf
 
 
 def test_a_figure_that_fails_leaves_no_file(tmp_path):

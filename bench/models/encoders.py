@@ -21,7 +21,7 @@ from bench.parameters import parameter
 from bench.tasks.task import Schema
 
 LARGE_GRAPH = 500_000  # edges, counted at both ends
-BAG_OF_WORDS = 256  # with this many features, half of them can stand for the rest
+BAG_OF_WORDS = 256  # with this many features, a few can stand for the rest
 FEATURE_ROWS = 65_536  # read at a time, as a field may hold most of a large graph
 
 
@@ -55,14 +55,15 @@ class EncoderModel(NeuralModel):
 
     @classmethod
     def defaults_for(cls, graph: Graph, schema: Schema) -> dict[str, Any]:
-        """Larger graphs take larger steps, fewer epochs and, past a point, sampled neighbours."""
+        """More links take larger steps and fewer epochs. Large graphs are sampled."""
         edges = len(graph.simple.indices)
+        links = max(getattr(schema, "train_links", 0) or edges, 1)
         return {
             "fanout": 1000 if edges < LARGE_GRAPH else 10,
-            "feature_dropout": 0.5 if schema.num_features >= BAG_OF_WORDS else 0.0,
+            "feature_dropout": 0.7 if schema.num_features >= BAG_OF_WORDS else 0.0,
             "fresh_negatives": schema.random_negatives,
-            "batch_size": 256 if edges < 4000 else 2048,
-            "epochs": int(np.clip(2_000_000 // max(edges, 1), 10, 50)),
+            "batch_size": int(np.clip(2 ** round(np.log2(links / 20)), 64, 2048)),
+            "epochs": int(np.clip(1_500_000 // links, 5, 40)),
         }
 
     def prepare(self, query: Query) -> Pairs:

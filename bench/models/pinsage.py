@@ -12,31 +12,37 @@ from bench.errors import UserError
 from bench.graph import Graph, Query
 from bench.kernels.edges import Edges
 from bench.kernels.fields import Field
+from bench.kernels.messages import weighted_sum
 from bench.models.encoders import EncoderModel, FieldInput, Pairs, pick
 from bench.models.layers import Attention, Convolution, glorot
 from bench.models.neural import chunks
+
+DECODED_AT_ONCE = 4096  # pairs, few enough to stay in the processor's cache
 
 
 class Network(nn.Module):
     def __init__(self, model: "PinSageGCN") -> None:
         super().__init__()
         schema, width = model.context.schema, model.hidden
-        self.attends, self.symmetric = model.attends, schema.existence
+        self.attends = model.attends
         self.input = FieldInput(model, degrees=not schema.num_features)
         self.projections = nn.ParameterList(glorot(width, width) for _ in range(model.hops - 1))
         layer = Attention if self.attends else Convolution
         self.layers = nn.ModuleList(layer(width) for _ in range(model.hops))
-        self.dense = nn.Linear((2 if self.symmetric else 3) * width, width)
+        # The MLP's first layer, in two parts. The second is applied to nodes, which are fewer than
+        # pairs. It tells a pair's ends apart only for classes: existence has no direction.
+        self.product = nn.Linear(width, width, bias=False)
+        self.ends = nn.Linear(width, width if schema.existence else 2 * width)
         self.out = nn.Linear(width, len(schema.classes))
 
     def forward(self, pairs: Pairs) -> Tensor:
-        return self.decode(*self.encode(pairs))
-
-    def encode(self, pairs: Pairs) -> tuple[Tensor, np.ndarray]:
-        """An embedding for each distinct end, and each pair's two rows among them."""
+        """Encodes each node once, however many pairs it is in."""
         field = pairs.sampler.around(pairs.ends, len(self.layers))
-        embeddings = self.layers[-1](*self.last_input(pairs.sampler.graph, field))
-        return F.layer_norm(embeddings, embeddings.shape[1:]), field.rows.reshape(-1, 2)
+        h = self.layers[-1](*self.last_input(pairs.sampler.graph, field))
+        h = F.layer_norm(h, h.shape[1:])  # [distinct ends, width]
+        as_end = self.ends(h).view(-1, h.shape[1])  # one row for each node, or two
+        blocks = chunks(field.rows.reshape(-1, 2), DECODED_AT_ONCE)
+        return torch.cat([self.decode(h, as_end, rows) for rows in blocks])
 
     def last_input(self, graph: Graph, field: Field) -> tuple[Edges, Tensor]:
         """The last layer's edges and projected values."""
@@ -46,15 +52,16 @@ class Network(nn.Module):
             values = self.layers[hop](edges[hop], values).relu() @ projection
         return edges[-1], values
 
-    def decode(self, embeddings: Tensor, rows: np.ndarray) -> Tensor:
-        u, v = pick(embeddings, rows[:, 0]), pick(embeddings, rows[:, 1])
-        pair = [u * v, u + v] if self.symmetric else [u * v, u, v]
-        return self.out(self.dense(torch.cat(pair, 1)).relu_())
+    def decode(self, h: Tensor, as_end: Tensor, rows: np.ndarray) -> Tensor:
+        """An MLP on [u * v, u, v]."""
+        places = rows if len(as_end) == len(h) else 2 * rows + np.arange(2, dtype=rows.dtype)
+        x = weighted_sum(Edges.of(np.arange(0, rows.size + 1, 2), places.ravel()), as_end)
+        x.addmm_(pick(h, rows[:, 0]) * pick(h, rows[:, 1]), self.product.weight.T)
+        return self.out(x.relu_())
 
 
 class PinSageGCN(EncoderModel):
     attends: ClassVar[bool] = False
-    scoring_batch_size = 2048
     search_space = "pinsage"
     citation = "Ying et al., KDD 2018, as compared by Yang et al., 2021"
 
@@ -63,11 +70,8 @@ class PinSageGCN(EncoderModel):
 
     @torch.no_grad()
     def predict(self, inputs: Pairs) -> np.ndarray:
-        """Encodes each node once, however many pairs it is in."""
-        network = self.network.eval()
-        embeddings, rows = network.encode(inputs)
-        logits = [network.decode(embeddings, r) for r in chunks(rows, self.scoring_batch_size)]
-        return torch.cat(logits).cpu().double().softmax(1).numpy()
+        logits = self.network.eval()(inputs).cpu().T.contiguous()  # softmax is slow on short rows
+        return logits.double().softmax(0).T.numpy()
 
 
 class PinSageGAT(PinSageGCN):

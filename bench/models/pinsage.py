@@ -17,7 +17,7 @@ from bench.models.encoders import EncoderModel, FieldInput, Pairs, pick
 from bench.models.layers import Attention, Convolution, glorot
 from bench.models.neural import chunks
 
-DECODED_AT_ONCE = 4096  # pairs, few enough to stay in the processor's cache
+DECODED_AT_ONCE = 8192  # pairs, few enough to stay in the processor's cache
 
 
 class Network(nn.Module):

@@ -47,7 +47,9 @@ class EncoderModel(NeuralModel):
     hidden: int = parameter(32, "The width of embeddings and hidden layers.", low=1, high=4096)
     fanout: int = parameter(1000, "Neighbours that a node hears; more are sampled.", low=1)
     feature_dropout: float = parameter(0.0, "Features left out of each step.", low=0, high=0.99)
-    fresh_negatives: bool = parameter(False, "Pair the ends of non-links anew in each step.")
+    fresh_negatives: float = parameter(
+        0.0, "The share of non-links whose ends each step pairs anew.", low=0, high=1
+    )
     anneal: bool = parameter(True, "Lower the learning rate to zero along a half cosine.")
 
     input_params: ClassVar[tuple[str, ...]] = ("fanout",)
@@ -58,10 +60,11 @@ class EncoderModel(NeuralModel):
         """More links take larger steps and fewer epochs. Large graphs are sampled."""
         edges = len(graph.simple.indices)
         links = max(getattr(schema, "train_links", 0) or edges, 1)
+        dropout = 0.7 if links < 20 * schema.num_features else 0.3  # few links are soon memorised
         return {
             "fanout": 1000 if edges < LARGE_GRAPH else 10,
-            "feature_dropout": 0.7 if schema.num_features >= BAG_OF_WORDS else 0.0,
-            "fresh_negatives": schema.random_negatives,
+            "feature_dropout": dropout if schema.num_features >= BAG_OF_WORDS else 0.0,
+            "fresh_negatives": 1.0 if schema.random_negatives else 0.5,
             "batch_size": int(np.clip(2 ** round(np.log2(links / 20)), 64, 2048)),
             "epochs": int(np.clip(1_500_000 // links, 5, 40)),
         }
@@ -76,6 +79,7 @@ class EncoderModel(NeuralModel):
         pairs = inputs[rows]
         if self.fresh_negatives and self.context.schema.existence:
             negative = labels.cpu().numpy() == 0
+            negative &= self._rng.random(len(rows)) < self.fresh_negatives
             pairs.ends[negative] = paired_anew(
                 inputs.sampler.graph, pairs.ends[negative], self._rng
             )

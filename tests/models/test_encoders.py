@@ -65,10 +65,23 @@ def test_features_are_dropped_in_training_only():
     np.testing.assert_array_equal(model.predict(inputs), model.predict(inputs))
 
 
-@pytest.mark.parametrize(("way", "fresh"), [("uniform", True), ("degree", True), ("hard", False)])
-def test_only_random_negatives_are_paired_anew(way, fresh):
+@pytest.mark.parametrize(("way", "fresh"), [("uniform", 1), ("degree", 1), ("hard", 0.5)])
+def test_negatives_that_are_not_random_are_partly_kept(way, fresh):
     task = task_of(generated(nodes=300, links=900), negatives=way)
     assert resolve(task, Job("ncn"))[1]["fresh_negatives"] == fresh
+
+
+@pytest.mark.parametrize("share", [0, 0.5, 1])
+def test_a_step_changes_that_share_of_the_negatives_and_nothing_else(share):
+    graph, seen = sample_graph(nodes=300), []
+    model = random_model(MODELS["pinsage-gcn"], graph, fresh_negatives=share)
+    model.network.register_forward_pre_hook(lambda _, given: seen.append(given[0].ends))
+    inputs = model.prepare(Query.about(graph, sample_pairs(graph, 1000)))
+    model.loss(inputs, np.arange(1000), torch.arange(1000) % 2)
+    changed = (seen[0] != sample_pairs(graph, 1000)).any(1)
+    assert changed[::2].mean() == pytest.approx(share, abs=0.07)
+    assert not changed[1::2].any()
+    np.testing.assert_array_equal(inputs.ends, sample_pairs(graph, 1000))
 
 
 def test_fresh_negatives_keep_their_node_types_and_are_neither_edges_nor_loops():

@@ -68,6 +68,6 @@ def measure() -> list[tuple[str, float, float]]:
     rows = []
     for name, graph, batch_size, test_links in graphs():
         for layer, kind in (("GCN", PinSageGCN), ("GAT", PinSageGAT)):
-            model = default_model(kind, graph, batch_size=batch_size, fresh_negatives=True)
+            model = default_model(kind, graph, batch_size=batch_size, fresh_negatives=1.0)
             rows += train_and_score(f"{layer}, {name}", model, graph, test_links)
     return rows

@@ -146,17 +146,20 @@ class _Search:
         return Order(job, referee, keep_state_above=self.best_value())
 
     def best_value(self) -> float:
-        best = best_of(self.trials)
-        return max(best.curve) if best else -math.inf
+        return max((trial.merit for trial in self.trials), default=-math.inf)
 
     def record(self, order: Order, outcome: Outcome) -> None:
         point, started = self.running.pop(order)
         seconds = round(time.monotonic() - started, 3)
-        trial = Trial(len(self.trials), point, "failed", (), "", seconds, order.job.threads)
+        trial = Trial(len(self.trials), point, "failed", seconds=seconds, threads=order.job.threads)
         if run := outcome.run:
-            curve = tuple(epoch["valid"][run.metric] for epoch in run.curve)
-            trial = replace(trial, state="pruned" if run.pruned else "complete", curve=curve)
-            if outcome.state and max(curve) > self.best_value():
+            trial = replace(
+                trial,
+                state="pruned" if run.pruned else "complete",
+                value=run.valid[run.metric],
+                curve=tuple(epoch["valid"][run.metric] for epoch in run.curve),
+            )
+            if outcome.state and trial.merit > self.best_value():
                 self.store.keep_leader(outcome)
         else:
             trial = replace(trial, reason=outcome.reason)

@@ -27,7 +27,7 @@ def progress(trials: Sequence[Trial], space: Space, metric: str) -> Figure:
     axes = figure.subplots()
     numbers = [trial.number for trial in trials]
     _scatter(axes, trials, numbers)
-    scores = (max(trial.curve) if trial.state == "complete" else -math.inf for trial in trials)
+    scores = (trial.merit for trial in trials)
     axes.step(numbers, list(accumulate(scores, max)), where="post", label="best so far")
     axes.set(xlabel="trial", ylabel=f"validation {metric}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))

@@ -1,5 +1,6 @@
 """A finished trial, and the same in Optuna's terms."""
 
+import math
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
@@ -24,15 +25,16 @@ class Trial:
     number: int  # from 0, in the order of finishing
     point: Point
     state: Ending
+    value: float | None = None  # the validation score of the epoch that was kept
     curve: tuple[float, ...] = ()  # the validation score after each epoch
     reason: str = ""  # why it failed
     seconds: float = 0.0
     threads: int = 1  # sums, and so scores, can depend on it
 
     @property
-    def value(self) -> float | None:
-        """The validation score of its best epoch."""
-        return max(self.curve, default=None)
+    def merit(self) -> float:
+        """What it competes with: only a complete trial can win."""
+        return self.value if self.state == "complete" and self.value is not None else -math.inf
 
     def frozen(self, space: Space) -> FrozenTrial:
         frozen = create_trial(
@@ -53,6 +55,7 @@ class Trial:
             frozen.number,
             {name: frozen.params[name] for name in space.dimensions},
             next(ending for ending, state in _STATES.items() if state == frozen.state),
+            frozen.value,
             tuple(value for _, value in sorted(frozen.intermediate_values.items())),
             *(frozen.user_attrs[name] for name in _ATTRIBUTES),
         )
@@ -61,7 +64,7 @@ class Trial:
 def best_of(trials: list[Trial]) -> Trial | None:
     """The complete trial with the highest validation score; the earliest of equals."""
     complete = [trial for trial in trials if trial.state == "complete"]
-    return max(complete, key=lambda trial: max(trial.curve), default=None)
+    return max(complete, key=lambda trial: trial.merit, default=None)
 
 
 def distributions_of(space: Space) -> dict[str, distributions.BaseDistribution]:

@@ -27,8 +27,7 @@ def simulate(engine, count, score=peak, seed=0, space=SPACE, trials=(), at_once=
         if not running:
             break
         value = score(point := running.pop(0))
-        ending = ("failed", ()) if value is None else ("complete", (value,))
-        trials.append(Trial(len(trials), point, *ending))
+        trials.append(Trial(len(trials), point, "failed" if value is None else "complete", value))
     return trials
 
 

@@ -9,12 +9,13 @@ import optuna
 import pytest
 from matplotlib.image import imread
 
+import bench
 from bench import UserError
 from bench.datasets import load_dataset
 from bench.experiment import Job, execute
 from bench.options import Compute, Protocol
 from bench.records import Records, Run
-from bench.registry import load_plugins
+from bench.registry import MODELS, load_plugins
 from bench.tasks.building import build_task
 from bench.tuning import loop, plots
 from bench.tuning.plan import Plan
@@ -79,6 +80,20 @@ def test_pruning_saves_epochs_and_keeps_the_winner(tune):
     assert {trial.state for trial in whole.trials} == {"complete"}
     assert sum(len(trial.curve) for trial in pruned.trials) < 100
     assert pruned.best.point == whole.best.point
+
+
+def test_a_trials_value_is_that_of_the_epoch_that_was_kept(tune):
+    @bench.model("forgetful")
+    class Forgetful(MODELS["toy"]):
+        def fit(self, train):
+            for self.noise in (0.1, 5):  # noqa: B020
+                yield
+
+        def state(self):
+            return {}
+
+    tuned = tune(1, model="forgetful")
+    assert tuned.best.value == tuned.run.valid["auc"] < max(tuned.best.curve)
 
 
 def test_the_metric_chooses_the_winner(tune):

@@ -5,7 +5,7 @@ RISING = tuple(0.8 + epoch / 100 for epoch in range(10))
 
 
 def stopped_at(curve, earlier=(RISING,)):
-    trials = [Trial(number, {}, "complete", each) for number, each in enumerate(earlier)]
+    trials = [Trial(number, {}, "complete", curve=each) for number, each in enumerate(earlier)]
     referee = Referee.after(trials, len(curve))
     return next((epoch for epoch, score in enumerate(curve, 1) if referee(epoch, score)), None)
 

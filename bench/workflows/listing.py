@@ -1,12 +1,17 @@
 """What is registered."""
 
 from bench.errors import unknown
+from bench.papers import catalogue
 from bench.registry import DATASETS, MODELS
 
 
 def available(kind: str | None = None) -> dict[str, dict[str, str]]:
-    """The names of the models and datasets, or of one kind, each with a line about it."""
-    kinds = {"models": MODELS.summaries, "datasets": DATASETS.summaries}
+    """The names of the models, datasets and papers, or of one kind, each with a line about it."""
+    kinds = {
+        "models": MODELS.summaries,
+        "datasets": DATASETS.summaries,
+        "papers": catalogue.summaries,
+    }
     if kind is None:
         return {name: summaries() for name, summaries in kinds.items()}
     if kind.lower() not in kinds:

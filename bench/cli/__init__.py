@@ -18,10 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for name in COMMANDS:
-    try:
-        module = import_module(f"bench.cli.{name}")
-    except ModuleNotFoundError:
-        continue
+    module = import_module(f"bench.cli.{name}")
     app.command(name, epilog=f"Example: {module.EXAMPLE}")(module.command)
 
 

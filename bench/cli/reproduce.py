@@ -31,7 +31,5 @@ def command(
 ) -> None:
     """Regenerate a paper's tables and figures, running whatever is missing."""
     stand_ins = assignments(use, "--use")
-    result = bench.reproduce(
-        paper, budget=budget, only=only or (), use=stand_ins, out=out, **options
-    )
+    result = bench.reproduce(paper, budget=budget, only=only, use=stand_ins, out=out, **options)
     show(result, as_json)

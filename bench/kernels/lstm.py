@@ -1,4 +1,4 @@
-"""The pointwise half of an LSTM cell, in one pass on the CPU."""
+"""The pointwise half of an LSTM cell, compiled for the CPU."""
 
 from typing import Any
 

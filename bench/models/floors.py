@@ -6,10 +6,10 @@ from itertools import islice
 import numpy as np
 from scipy import sparse
 
-from bench.graph import HIDE_PAIR, Query
-from bench.kernels.neighbours import entries_between
+from bench.graph import Query
 from bench.models.base import Examples, Model, State
 from bench.models.classifiers import BoostedTrees, class_shares
+from bench.models.profiles import end_profiles, node_profiles
 from bench.parameters import parameter
 
 
@@ -47,18 +47,7 @@ class RelationProfile(Model):
 
     def prepare(self, query: Query) -> sparse.csr_array:
         """[links, 2 * edge types]: the first end's counts, then the second's."""
-        graph, types = query.graph, query.graph.num_edge_types
-        profiles = _counts(graph.owners(), graph.edge_type, (graph.num_nodes, types))
-
-        start, stop = entries_between(graph.indptr, graph.indices, query.pairs).T
-        link = np.repeat(np.arange(len(query)), stop - start)
-        kind = graph.edge_type[np.arange(len(link)) + (stop - np.cumsum(stop - start))[link]]
-        gone = (query.hidden[link] == HIDE_PAIR) | (query.hidden[link] == kind)
-        ends = [
-            profiles[query.pairs[:, end]] - _counts(link[gone], seen_as, (len(query), types))
-            for end, seen_as in enumerate((kind[gone], graph.reverse_type[kind[gone]]))
-        ]
-        return sparse.hstack(ends, format="csr")
+        return sparse.hstack(end_profiles(query, node_profiles(query.graph)), format="csr")
 
     def fit(self, train: Sequence[Examples]) -> Iterator[None]:
         growing = BoostedTrees.grow(
@@ -82,8 +71,3 @@ class RelationProfile(Model):
 
     def restore(self, state: State) -> None:
         self.trees = BoostedTrees(**state)
-
-
-def _counts(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-    places = (rows.astype(np.int32), columns.astype(np.int32))  # scikit-learn's trees need 32 bits
-    return sparse.csr_array((np.ones(len(rows), np.float32), places), shape=shape)

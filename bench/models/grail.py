@@ -1,21 +1,22 @@
 """GraIL: relational attention on the nodes that lie near both ends of a link."""
 
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from bench.graph import Query
+from bench.graph import Graph, Query
 from bench.kernels.edge_networks import Gate, relational_sum
 from bench.kernels.edges import Edges
 from bench.kernels.messages import weighted_sum
 from bench.kernels.subgraphs import Batch, Neighbourhood, Subgraphs
 from bench.models.labelling import distance_pairs
 from bench.models.layers import Attention, NodeInput, glorot
-from bench.models.subgraph_model import SubgraphModel
+from bench.models.subgraph_model import CAPS, SubgraphModel
 from bench.parameters import parameter
+from bench.tasks.task import Schema
 
 
 class RelationalLayer(nn.Module):
@@ -97,6 +98,11 @@ def _readout(batch: Batch) -> Edges:
     )
 
 
+class _AsPublished(SubgraphModel):
+    hops: int = 3
+    neighbourhood: Neighbourhood = "overlap"
+
+
 class GraIL(SubgraphModel):
     neighbourhood: Neighbourhood = parameter("overlap", "Which nodes within that reach belong.")
     hidden: int = parameter(32, "The width of every layer.", low=1, high=4096)
@@ -108,6 +114,14 @@ class GraIL(SubgraphModel):
     search_space = "grail"
     uses = frozenset({"structure", "features", "relations"})
     citation = "Teru, Denis and Hamilton, ICML 2020"
+
+    @classmethod
+    def defaults_for(cls, graph: Graph, schema: Schema) -> dict[str, Any]:
+        """The paper's three hops, unless they must be sampled: two hops then do better."""
+        published = _AsPublished.defaults_for(graph, schema)
+        if published["max_per_hop"] == max(CAPS):
+            return published | {"hops": _AsPublished.hops}
+        return super().defaults_for(graph, schema)
 
     def labels(self) -> np.ndarray:
         """With the other end removed, a distance can exceed the hops; longer ones count as one."""

@@ -18,7 +18,7 @@ from bench.stopwatch import timed
 from bench.tasks.task import Schema
 
 CAPS = (20, 30, 50, 100, 300)
-WORK_BUDGET = 1500  # for the mean ego graph under the default cap, in edges
+WORK_BUDGET = 2500  # for the mean ego graph under the default cap, in edges
 ROW_WORK = 10  # a node costs about as much as this many edges
 SAMPLE = 128  # ego graphs, from which that mean is taken
 

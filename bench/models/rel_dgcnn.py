@@ -1,24 +1,33 @@
 """rel-dgcnn: AM-DGCNN's subgraphs, with what it cannot see of them put back."""
 
 import math
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor, nn
 
-from bench.graph import Graph
+from bench.graph import Graph, Query
 from bench.kernels.edges import Edges
 from bench.kernels.messages import gated_sum, weighted_sum
 from bench.kernels.subgraphs import Batch
 from bench.models.labelling import distance_pairs, double_radius
 from bench.models.layers import NodeInput, SortPoolHead
-from bench.models.subgraph_model import SubgraphModel
+from bench.models.profiles import end_profiles, node_profiles
+from bench.models.subgraph_model import Enclosed, SubgraphModel
 from bench.parameters import parameter
 
 
+@dataclass(frozen=True, eq=False)
+class Profiled(Enclosed):
+    # log(1 + count) for each edge type: a row for each node, first end and second end in turn
+    profiles: sparse.csr_array
+
+
 class Layer(nn.Module):
-    """h + relu(norm(W [h, sum of gate[type] * h[source] / sqrt(degree)]))"""
+    """h + relu(norm(W [h, the sum of gate[type] * h[source] / sqrt(degree)]))"""
 
     def __init__(self, width: int, edge_kinds: int) -> None:
         super().__init__()
@@ -33,7 +42,7 @@ class Layer(nn.Module):
 
 
 class EndsHead(nn.Module):
-    """An MLP on both ends' states, their product, and a sum over the subgraph."""
+    """An MLP on both ends' states, their product, and the subgraph's mean state."""
 
     def __init__(self, width: int, classes: int, dropout: float) -> None:
         super().__init__()
@@ -44,47 +53,63 @@ class EndsHead(nn.Module):
     def forward(self, batch: Batch, states: list[Tensor]) -> Tensor:
         head, tail = weighted_sum(batch.ends(), states[-1]).view(len(batch), 2, -1).unbind(1)
         members = batch.members()
-        whole = weighted_sum(
-            members.weighted(members.weight / members.degree[members.target]), states[-1]
-        )
-        return self.mlp(torch.cat([head, tail, head * tail, whole], 1))
+        mean = weighted_sum(members.weighted(1 / members.degree[members.target]), states[-1])
+        return self.mlp(torch.cat([head, tail, head * tail, mean], 1))
 
 
 class Network(nn.Module):
     def __init__(self, model: "RelDGCNN") -> None:
         super().__init__()
         schema, width = model.context.schema, model.hidden
-        classes, kinds = len(schema.classes), schema.num_edge_types if model.relations else 1
+        classes, kinds = len(schema.classes), schema.num_edge_types
+        self.edge_dropout = model.edge_dropout
         self.input = NodeInput(schema, int(model.labels().max()) + 1, width)
+        self.profile = nn.Parameter(0.2 * torch.randn(kinds, width)) if model.profiles else None
         self.norm = nn.LayerNorm(width)
-        self.layers = nn.ModuleList(Layer(width, kinds) for _ in range(model.layers))
+        self.layers = nn.ModuleList(
+            Layer(width, kinds if model.relations else 1) for _ in range(model.layers)
+        )
         self.head = (
             EndsHead(width, classes, model.dropout)
             if model.readout == "ends"
             else SortPoolHead(model.layers * width, 30, classes, model.dropout)
         )
 
-    def forward(self, batch: Batch) -> Tensor:
-        edges = batch.edges
-        edges = edges.weighted(edges.weight / np.sqrt(edges.degree)[edges.target])
-        states = [self.norm(self.input(batch.graph, batch.nodes, batch.label))]
+    def forward(self, inputs: tuple[Batch, Edges]) -> Tensor:
+        batch, profiles = inputs
+        x = self.input(batch.graph, batch.nodes, batch.label)
+        if self.profile is not None:
+            x = x + weighted_sum(self._thinned(profiles), self.profile)
+        edges = self._thinned(batch.edges)
+        edges = edges.weighted(edges.weight / np.sqrt(edges.degree.clip(1))[edges.target])
+        states = [self.norm(x)]
         for layer in self.layers:
             states.append(layer(edges, states[-1]))
         return self.head(batch, states[1:])
 
+    def _thinned(self, edges: Edges) -> Edges:
+        if not self.training or not self.edge_dropout:
+            return edges
+        kept = torch.rand(len(edges.weight)).numpy() >= self.edge_dropout
+        return edges.weighted(edges.weight * kept)
+
 
 class RelDGCNN(SubgraphModel):
-    hidden: int = parameter(32, "The width of each layer.", low=1, high=4096)
-    layers: int = parameter(3, "Rounds of message passing.", low=1, high=16)
-    dropout: float = parameter(0.2, "Dropout before the output layer.", low=0, high=0.99)
-    hops: int = parameter(1, "How far the subgraph reaches from each end.", low=1, high=6)
+    lr: float = 5e-3
+    batch_size: int = 64
+    weight_decay: float = 0.3
     anneal: bool = True
+    hops: int = parameter(1, "How far the subgraph reaches from each end.", low=1, high=6)
+    hidden: int = parameter(64, "The width of each layer.", low=1, high=4096)
+    layers: int = parameter(2, "Rounds of message passing.", low=1, high=16)
+    dropout: float = parameter(0.5, "Dropout before the output layer.", low=0, high=0.99)
+    edge_dropout: float = parameter(0.1, "Edges and counts dropped in training.", low=0, high=0.99)
     directed_labels: bool = parameter(True, "Labels tell head from tail. Off: DRNL.")
     relations: bool = parameter(True, "Each relation gates its messages. Off: all alike.")
+    profiles: bool = parameter(True, "Nodes bring their counts of edges in the whole graph.")
     readout: Literal["ends", "sort"] = parameter("ends", "The ends' states, or sort-pooling.")
 
     input_params = (*SubgraphModel.input_params, "directed_labels", "relations")
-    merges = True
     search_space = "rel-dgcnn"
     uses = frozenset({"structure", "features", "relations"})
 
@@ -93,6 +118,19 @@ class RelDGCNN(SubgraphModel):
 
     def edge_kinds(self, graph: Graph) -> np.ndarray:
         return np.arange(graph.num_edge_types) * self.relations
+
+    def prepare(self, query: Query) -> Profiled:
+        nodes = node_profiles(query.graph)
+        counts = sparse.vstack([nodes, *end_profiles(query, nodes)], format="csr")
+        return Profiled(**vars(super().prepare(query)), profiles=counts.log1p())
+
+    def batch(self, inputs: Any, rows: np.ndarray) -> tuple[Batch, Edges]:
+        batch = inputs.batch(rows)
+        places = batch.nodes.copy()
+        for end in (0, 1):
+            places[batch.node_ptr[:-1] + end] = batch.graph.num_nodes + end * len(inputs) + rows
+        found = inputs.profiles[places]
+        return batch, Edges.of(found.indptr, found.indices, weight=found.data)
 
     def build(self) -> nn.Module:
         return Network(self)

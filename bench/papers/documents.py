@@ -15,7 +15,9 @@ from bench.storage import replacing
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2cm]{geometry}
-\usepackage{booktabs,graphicx}
+\usepackage{booktabs,graphicx,float}
+\floatplacement{table}{H}
+\floatplacement{figure}{H}
 \usepackage[labelformat=empty]{caption}
 \begin{document}"""
 

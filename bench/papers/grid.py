@@ -104,8 +104,8 @@ def cells(paper: Paper, item: Item, budget: Budget, extra: Settings | None = Non
             work, shown = _resolve(paper, budget, own)
             if (work.measure == "attention") != (item.kind == "attention"):
                 raise UserError("Attention is drawn by items of the kind `attention`, only.")
-            if work.measure == "space" and item.kind != "table":
-                raise UserError("A search space is text, which only a table can show.")
+            if work.measure in ("space", "search") and item.kind != "table":
+                raise UserError("Hyperparameters may be words, which only a table can show.")
             found.append(Cell(entries, work, shown, next(published, "")))
         return found
 

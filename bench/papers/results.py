@@ -192,7 +192,7 @@ class Reader:
             for fact in each.facts:
                 uncounted = {k: v for k, v in fact["protocol"].items() if not k.endswith("_links")}
                 used = groups[f"{label}: {describe(uncounted | {'published': True})}"]
-                caps = {name: fact["params"][name] for name in stated if name in fact["params"]}
+                caps = {name: fact["params"][name] for name in stated if fact["params"].get(name)}
                 for name, value in (fact["links"] | caps).items():
                     used[name].append(value)
         lines = []

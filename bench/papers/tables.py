@@ -21,13 +21,13 @@ def markdown(exhibit: Exhibit, level: int = 2) -> str:
 def latex(exhibit: Exhibit) -> str:
     """A float that needs only the packages booktabs and graphicx."""
     kind = "table" if exhibit.table else "figure"
-    lines = [rf"\begin{{{kind}}}[htbp]", rf"\caption{{{markup.latex(exhibit.title)}}}"]
+    lines = [rf"\begin{{{kind}}}"]
+    if exhibit.drawn:  # it carries its own title
+        lines.append(_fitted(rf"\includegraphics{{{exhibit.name}.pdf}}"))
+    else:
+        lines.append(rf"\caption{{{markup.latex(exhibit.title)}}}\smallskip")
     if exhibit.table:
-        # Shrunk only if it is wider than the text.
-        fitted = r"\centerline{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
-        lines += [r"\smallskip", fitted, _tabular(exhibit.table) + "}}"]
-    if exhibit.drawn:
-        lines.append(rf"\centerline{{\includegraphics[width=0.9\linewidth]{{{exhibit.name}.pdf}}}}")
+        lines.append(_fitted(_tabular(exhibit.table)))
     notes = [rf"{markup.latex(note)}\par" for note in exhibit.notes]
     lines += [r"\smallskip\footnotesize\raggedright", *notes, rf"\end{{{kind}}}"]
     return "\n".join(lines) + "\n"
@@ -44,6 +44,12 @@ def plain(exhibit: Exhibit) -> str:
         widths = 44 if table.prose else None
         parts.append(tabulate(table.rows, table.header, disable_numparse=True, maxcolwidths=widths))
     return "\n\n".join([*parts, "\n".join(exhibit.notes)])
+
+
+def _fitted(content: str) -> str:
+    """Centred, and shrunk only if it is wider than the text."""
+    box = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+    return f"\\centerline{{{box}{{%\n{content}}}}}"
 
 
 def _tabular(table: Table) -> str:

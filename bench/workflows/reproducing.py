@@ -28,7 +28,7 @@ def reproduce(
     paper: str | Path,
     *,
     budget: str = "quick",
-    only: str | Sequence[str] = (),
+    only: str | Sequence[str] | None = None,
     use: Mapping[str, Any] | None = None,
     out: str | Path = "results",
     **options: Any,
@@ -42,7 +42,7 @@ def reproduce(
     defined = definition.load(catalogue.locate(paper))
     if budget not in defined.budgets:
         raise unknown("budget", budget, defined.budgets)
-    names = ",".join([only] if isinstance(only, str) else only).split(",")
+    names = ",".join([only] if isinstance(only, str) else only or []).split(",")
     items = defined.select([name.strip() for name in names if name.strip()])
     check_models(defined, grid.works(defined, defined.select([]), defined.budgets[budget]))
     works = grid.works(defined, items, defined.budgets[budget])

@@ -68,3 +68,10 @@ def test_gat_attention_sums_to_one_at_each_node():
     model, query, (link, *_) = setting(layer="gat")
     totals = model.attention(query[:1]).groupby("target").weight.sum()
     assert totals.to_dict() == pytest.approx(dict.fromkeys(link.node.tolist(), 1), abs=1e-5)
+
+
+@pytest.mark.parametrize(("edges", "hops"), [(400, 3), (6000, 2)])
+def test_the_default_is_three_hops_only_on_a_sparse_graph(edges, hops):
+    graph = directed_graph(random_triples(0, 400, edges), 400)
+    params = GraIL.defaults() | GraIL.defaults_for(graph, setting()[0].context.schema)
+    assert params["hops"] == hops

@@ -144,4 +144,4 @@ def test_the_default_cap_narrows_as_the_graph_grows_dense():
         return PaGNN.defaults_for(graph, model.context.schema)["max_per_hop"]
 
     assert cap(3) == max(pagnn.CAPS)
-    assert cap(100) < 50
+    assert cap(100) <= 50

@@ -23,7 +23,7 @@ def graphs():
         ("dense communities", nx.relaxed_caveman_graph(90, 45, 0.1, seed=0), profiles),
         ("dense with hubs", nx.powerlaw_cluster_graph(4000, 22, 0.5, seed=0), None),
         ("sparse with words", nx.powerlaw_cluster_graph(2700, 2, 0.5, seed=0), words),
-        ("sparse", nx.gnm_random_graph(5000, 6600, seed=0), None),
+        ("sparse", nx.random_geometric_graph(5000, 0.013, seed=0), None),
     ]:
         yield name, Graph.from_edges(len(network), np.array(network.edges), features=features)
 

@@ -63,7 +63,8 @@ def execute(task: Task, job: Job, listener: Listener | None = None) -> tuple[Run
     watch = Stopwatch("extract", "train", "validate", "evaluate")
     scorer = _Scorer(task, model, watch)
     curve: list[dict[str, Scores]] = []
-    best, state, threshold, pruned = 0, {}, None, False
+    state: State = {}
+    best, threshold, pruned = 0, None, False
 
     with limited_threads(job.threads), watch.running():
         for _ in watch.each("train", model.fit(_Folds(scorer))):
@@ -198,7 +199,7 @@ class _Folds(Sequence[Examples]):
 
     def __init__(self, scorer: _Scorer) -> None:
         self._scorer = scorer
-        self._folds = list(range(scorer.model.folds)) or [None]
+        self._folds: list[int | None] = [*range(scorer.model.folds)] or [None]
 
     def __len__(self) -> int:
         return len(self._folds)

@@ -180,7 +180,8 @@ class Links:
         return len(self.pairs)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Links":
-        return Links(*(None if column is None else column[rows] for column in vars(self).values()))
+        columns = vars(self).items()
+        return Links(**{name: column[rows] for name, column in columns if column is not None})
 
 
 @dataclass(frozen=True, eq=False)

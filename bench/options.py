@@ -85,7 +85,7 @@ class Options:
             if name not in group_of:
                 raise unknown("option", name, group_of)
             dealt[group_of[name]][name] = value
-        return cls(*(group(**dealt[group]) for group in GROUPS))
+        return cls(*(group(**given) for group, given in dealt.items()))
 
 
 GROUPS = (Reading, Protocol, Compute)

@@ -1,6 +1,7 @@
 """Dataclass fields that carry their help and bounds, and check what users give them."""
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import field, fields
 from functools import cache
@@ -23,8 +24,9 @@ class Checked:
     """A base for dataclasses whose fields may arrive as text."""
 
     def __post_init__(self) -> None:
-        for name in field_types(type(self)):
-            object.__setattr__(self, name, checked(type(self), name, getattr(self, name)))
+        owner: type = type(self)
+        for name in field_types(owner):
+            object.__setattr__(self, name, checked(owner, name, getattr(self, name)))
 
 
 @cache
@@ -32,6 +34,12 @@ def field_types(owner: Any) -> dict[str, tuple[Any, ...]]:
     """For each field of a dataclass, the types and literal values that it accepts."""
     hints = get_type_hints(owner)
     return {item.name: _alternatives(hints[item.name]) for item in fields(owner)}
+
+
+def declaration(owner: Any, name: str) -> Mapping[str, Any]:
+    """A field's help and bounds. A subclass that only changes the default keeps them."""
+    inherited = (vars(base).get("__dataclass_fields__", {}).get(name) for base in owner.__mro__)
+    return next((item.metadata for item in inherited if item and item.metadata), {})
 
 
 def checked(owner: Any, name: str, value: Any) -> Any:
@@ -75,7 +83,7 @@ def _refuse() -> Any:
 
 
 def _bounded(owner: Any, name: str, value: Any) -> Any:
-    bounds = owner.__dataclass_fields__[name].metadata
+    bounds = declaration(owner, name)
     if isinstance(value, int | float) and bounds:
         if value < bounds["low"]:
             raise UserError(f"{name} must be at least {bounds['low']}, not {value}.")

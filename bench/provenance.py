@@ -39,9 +39,14 @@ def source_fingerprint(*patterns: str) -> str:
     return digest(*(file.read_bytes() for file in files))
 
 
-@cache
 def code_fingerprint(model: type) -> str:
     """A hash of the code that trains and scores a model, a plug-in's source included."""
+    return _as_first_seen(model)
+
+
+@cache
+def _as_first_seen(model: type) -> str:
+    """A file edited since it was loaded must not change the name of the code that is running."""
     members = [member for kind in model.__mro__[:-1] for member in (kind, *vars(kind).values())]
     sources = dict.fromkeys(_outside_source(member) for member in members)
     return digest(source_fingerprint(*_DECISIVE), list(sources))
@@ -49,7 +54,7 @@ def code_fingerprint(model: type) -> str:
 
 def _outside_source(member: Any) -> str:
     """The whole file or notebook cell that defines a user's class or function."""
-    member = inspect.unwrap(member) if isinstance(member, staticmethod | classmethod) else member
+    member = member.__func__ if isinstance(member, staticmethod | classmethod) else member
     if not (inspect.isclass(member) or inspect.isfunction(member)):
         return ""
     if (member.__module__ or "").partition(".")[0] in ("bench", "builtins"):

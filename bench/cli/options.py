@@ -67,7 +67,8 @@ def _option(group: type, item: Field[Any]) -> inspect.Parameter:
     accepted = [kind for kind in field_types(group)[item.name] if kind is not NoneType]
     flag = item.name.replace("_", "-")
     kind: Any = str | None  # the group converts and checks, as it does for Python callers
-    metavar: str | None = "|".join({int: "N", Path: "FILE", str: "TEXT"}.get(k, k) for k in accepted if k is not bool)  # fmt: skip
+    words = {int: "N", Path: "FILE", str: "TEXT"}
+    metavar: str | None = "|".join(words.get(each, each) for each in accepted if each is not bool)
     if accepted == [bool]:
         kind, metavar = bool | None, None
         flag += f"/--no-{flag}" if item.default is None else ""

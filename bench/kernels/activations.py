@@ -8,10 +8,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.polynomial import Polynomial
 
-from bench.kernels.rows import LOOSE, Rows
+from bench.kernels.rows import LOOSE, Rows, intrinsic
 
 _SATURATION = 8.0
 

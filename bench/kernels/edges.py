@@ -4,6 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
+
+from bench.kernels.compiling import kernel
+
+Array = np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +38,11 @@ class Edges:
         )
 
     @classmethod
+    def of_rows(cls, matrix: sparse.csr_array) -> "Edges":
+        """To each row from its columns, so that a weighted sum is a product with the matrix."""
+        return cls.of(matrix.indptr, matrix.indices, weight=matrix.data)
+
+    @classmethod
     def picking(cls, rows: np.ndarray) -> "Edges":
         """Target i receives row `rows[i]`: a look-up."""
         return cls.of(np.arange(len(rows) + 1, dtype=np.uint32), rows)
@@ -48,7 +58,34 @@ class Edges:
     @cached_property
     def degree(self) -> np.ndarray:
         """Each target's total weight."""
-        return np.bincount(self.target, self.weight, self.num_targets).astype(np.float32)
+        return _totals(self.ptr, self.weight)
 
     def weighted(self, weight: np.ndarray) -> "Edges":
         return Edges.of(self.ptr, self.source, self.type, weight)
+
+    def into(self, targets: np.ndarray) -> "Edges":
+        """The edges of some targets, which are numbered anew in the order given."""
+        return Edges(*_into(targets, self.ptr, self.source, self.type, self.weight))
+
+
+@kernel
+def _totals(ptr: Array, weight: Array) -> Array:
+    totals = np.zeros(len(ptr) - 1, np.float32)
+    for target in range(len(totals)):
+        for edge in range(ptr[target], ptr[target + 1]):
+            totals[target] += weight[edge]
+    return totals
+
+
+@kernel
+def _into(
+    targets: Array, ptr: Array, source: Array, kind: Array, weight: Array
+) -> tuple[Array, Array, Array, Array]:
+    new_ptr = np.zeros(len(targets) + 1, np.uint32)
+    for place, target in enumerate(targets):
+        new_ptr[place + 1] = new_ptr[place] + ptr[target + 1] - ptr[target]
+    kept = np.empty(new_ptr[-1], np.uint32)
+    for place, target in enumerate(targets):
+        for step in range(ptr[target + 1] - ptr[target]):
+            kept[new_ptr[place] + step] = ptr[target] + step
+    return new_ptr, source[kept], kind[kept], weight[kept]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bench.kernels.compiling import kernel
-from bench.kernels.rows import add_product, add_scaled, dot, rescale
+from bench.kernels.rows import add_gathered, add_product, add_scaled, dot, rescale
 
 Array = np.ndarray
 SLOPE = np.float32(0.2)  # of the LeakyReLU in attention
@@ -13,8 +13,7 @@ SLOPE = np.float32(0.2)  # of the LeakyReLU in attention
 def weighted_sum(ptr: Array, source: Array, weight: Array, values: Array) -> Array:
     out = np.zeros((len(ptr) - 1, values.shape[1]), np.float32)
     for target in range(len(out)):
-        for edge in range(ptr[target], ptr[target + 1]):
-            add_scaled(out, target, weight[edge], values, source[edge])
+        add_gathered(out, target, values, source, weight, ptr[target], ptr[target + 1])
     return out
 
 
@@ -50,7 +49,6 @@ def gated_sum_back(
     return to_values, to_gates
 
 
-@kernel
 def attend(
     ptr: Array,
     source: Array,
@@ -63,13 +61,29 @@ def attend(
 ) -> tuple[Array, Array, Array, Array]:
     """Also returns, for each edge and then each self-loop, its raw score and its share before
     division by the target's total; and each target's total and degree."""
+    raw, share, sums = _scores(ptr, source, kind, weight, values, attention, type_scores)
+    np.exp(share, out=share)  # NumPy's is vectorised, and numba's is not
+    share[: len(source)] *= weight
+    return _mean_by_share(ptr, source, share, values, bias, sums), raw, share, sums
+
+
+@kernel
+def _scores(
+    ptr: Array,
+    source: Array,
+    kind: Array,
+    weight: Array,
+    values: Array,
+    attention: Array,
+    type_scores: Array,
+) -> tuple[Array, Array, Array]:
     targets, loops = len(ptr) - 1, len(source)
     as_source = np.empty(len(values), np.float32)
     for row in range(len(values)):
         as_source[row] = dot(values, row, attention, 0)
 
-    out, sums = np.zeros((targets, values.shape[1]), np.float32), np.empty((targets, 2), np.float32)
-    raw, share = np.empty(loops + targets, np.float32), np.empty(loops + targets, np.float32)
+    raw, exponent = np.empty(loops + targets, np.float32), np.empty(loops + targets, np.float32)
+    sums = np.empty((targets, 2), np.float32)
     for target in range(targets):
         start, stop, loop = ptr[target], ptr[target + 1], loops + target
         as_target = dot(values, target, attention, 1)
@@ -79,19 +93,29 @@ def attend(
             type_total += weight[edge] * type_scores[kind[edge]]
             degree += weight[edge]
             top = max(top, raw[edge])
-        degree = max(degree, np.float32(1))
-        raw[loop] = as_source[target] + as_target + type_total / degree
+        sums[target, 1] = max(degree, np.float32(1))
+        raw[loop] = as_source[target] + as_target + type_total / sums[target, 1]
         top = _leaky(max(top, raw[loop]))
-
-        total = share[loop] = np.exp(_leaky(raw[loop]) - top)
-        add_scaled(out, target, total, values, target)
+        exponent[loop] = _leaky(raw[loop]) - top
         for edge in range(start, stop):
-            share[edge] = weight[edge] * np.exp(_leaky(raw[edge]) - top)
+            exponent[edge] = _leaky(raw[edge]) - top
+    return raw, exponent, sums
+
+
+@kernel
+def _mean_by_share(
+    ptr: Array, source: Array, share: Array, values: Array, bias: Array, sums: Array
+) -> Array:
+    out = np.zeros((len(ptr) - 1, values.shape[1]), np.float32)
+    for target in range(len(out)):
+        total = share[len(source) + target]
+        add_scaled(out, target, total, values, target)
+        add_gathered(out, target, values, source, share, ptr[target], ptr[target + 1])
+        for edge in range(ptr[target], ptr[target + 1]):
             total += share[edge]
-            add_scaled(out, target, share[edge], values, source[edge])
         rescale(out, target, np.float32(1) / total, bias, 0)
-        sums[target, 0], sums[target, 1] = total, degree
-    return out, raw, share, sums
+        sums[target, 0] = total
+    return out
 
 
 @kernel
@@ -148,37 +172,6 @@ def _leaky(score: np.float32) -> np.float32:
 @kernel
 def _slope(score: np.float32) -> np.float32:
     return np.float32(1) if score > 0 else SLOPE
-
-
-@kernel
-def top_rows(
-    node_ptr: Array, copies: Array, key: Array, values: Array, k: int, length: int
-) -> tuple[Array, Array]:
-    """Edges to `length` slots for each subgraph, from its first `k` rows in descending order."""
-    ptr = np.zeros((len(node_ptr) - 1) * length + 1, np.uint32)
-    source = np.empty((len(node_ptr) - 1) * k, np.uint32)
-    best, filled = np.empty(k + 1, np.uint32), 0
-    for graph in range(len(node_ptr) - 1):
-        kept = 0
-        for row in range(node_ptr[graph], node_ptr[graph + 1]):
-            place = kept
-            while place > 0 and key[row] >= key[best[place - 1]]:
-                other = best[place - 1]
-                if key[row] == key[other] and values[row].sum() <= values[other].sum():
-                    break
-                best[place] = other
-                place -= 1
-            best[place] = row
-            kept = min(kept + 1, k)
-
-        slot = 0
-        for row in best[:kept]:
-            for _ in range(min(int(copies[row]), k - slot)):
-                source[filled] = row
-                filled, slot = filled + 1, slot + 1
-                ptr[graph * length + slot] = filled
-        ptr[graph * length + slot + 1 : (graph + 1) * length + 1] = filled
-    return ptr, source[:filled]
 
 
 @kernel

@@ -38,19 +38,6 @@ def attend(
     return _Attend.apply(edges, values, attention, type_scores, bias)
 
 
-def sort_pool(
-    node_ptr: np.ndarray, copies: np.ndarray, key: Tensor, values: Tensor, k: int, length: int
-) -> Tensor:
-    """[subgraphs, length, width]: each subgraph's first `k` rows by descending key, then zeros.
-
-    Ties go to the row with the larger sum, so neither node order nor batch mates matter.
-    """
-    if not is_compiled(values):
-        return portable.sort_pool(node_ptr, copies, key, values, k, length)
-    slots = Edges.of(*loops.top_rows(node_ptr, copies, array(key), array(values), k, length))
-    return weighted_sum(slots, values).view(-1, length, values.shape[1])
-
-
 def tanh(x: Tensor) -> Tensor:
     """torch.tanh, by way of NumPy on the CPU, where that is up to ten times as fast."""
     return _Tanh.apply(x) if is_compiled(x) else x.tanh()

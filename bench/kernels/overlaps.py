@@ -22,7 +22,7 @@ def common_neighbours(indptr: Array, indices: Array, pairs: Array) -> tuple[Arra
         if len(long) > 16 * len(short):  # a hub is searched, not read
             for node in short:
                 common[count] = node
-                count += long[min(np.searchsorted(long, node), len(long) - 1)] == node
+                count += long[min(int(np.searchsorted(long, node)), len(long) - 1)] == node
         else:
             i = j = 0
             while i < len(short) and j < len(long):

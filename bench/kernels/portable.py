@@ -1,5 +1,6 @@
 """The message-passing primitives in plain torch operations, for devices other than the CPU."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -71,8 +72,14 @@ def attend(
 
 
 def sort_pool(
-    node_ptr: np.ndarray, copies: np.ndarray, key: Tensor, values: Tensor, k: int, length: int
+    node_ptr: np.ndarray,
+    copies: np.ndarray,
+    states: Sequence[Tensor],
+    weight: Tensor,
+    k: int,
+    length: int,
 ) -> Tensor:
+    values = torch.cat(list(states), 1)
     graphs = len(node_ptr) - 1
     rows = np.repeat(np.arange(len(copies)), np.minimum(copies, k).astype(np.int64))
     graph = np.searchsorted(node_ptr, rows, "right") - 1
@@ -80,11 +87,11 @@ def sort_pool(
     kept = np.flatnonzero(slot < k)
 
     order, owner = torch.as_tensor(np.stack([rows, graph]), device=values.device)
-    for descending in (values.detach().sum(1), key.detach()):  # the least significant first
+    for descending in (values.detach().sum(1), values.detach()[:, -1]):  # the tie-breaker first
         moved = descending[order].argsort(descending=True, stable=True)
         order, owner = order[moved], owner[moved]
     order = order[owner.argsort(stable=True)]
     places = np.stack([kept, graph[kept] * length + slot[kept]])
     taken, placed = torch.as_tensor(places, device=values.device)
-    pooled = values.new_zeros(graphs * length, values.shape[1])
-    return pooled.index_copy(0, placed, values[order[taken]]).view(graphs, length, -1)
+    pooled = values.new_zeros(graphs * length, len(weight))
+    return pooled.index_copy(0, placed, values[order[taken]] @ weight.T).view(graphs, length, -1)

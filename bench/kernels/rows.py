@@ -8,9 +8,10 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+intrinsic: Any = extending.intrinsic  # numba's annotations count a first argument that it supplies
 
 LANES = 16
 _FLOAT = ir.FloatType()
@@ -30,8 +31,7 @@ class Rows:
             if not isinstance(kind, types.Array):
                 self.scale = context.cast(builder, value, kind, types.float32)
                 continue
-            if (kind.dtype, kind.ndim, kind.layout) != (types.float32, 2, "C"):
-                raise TypeError(f"Expected a contiguous float32 matrix, not {kind}.")
+            _check_matrix(kind)
             matrix = context.make_array(kind)(context, builder, value)
             row_kind, row = next(given)
             self.width = builder.extract_value(matrix.shape, 1)
@@ -44,7 +44,9 @@ class Rows:
         whole = build.and_(self.width, number(-LANES))
         spans = (_VECTOR, number(0), whole, LANES), (_FLOAT, whole, self.width, 1)
         for kind, start, stop, step in spans:
-            scale = self.scale if kind is _FLOAT or self.scale is None else self._spread()
+            scale = self.scale
+            if kind is _VECTOR and scale is not None:
+                scale = _spread(build, scale, LANES)
             with cgutils.for_range_slice(build, start, stop, number(step)) as (column, _):
                 places = [
                     build.bitcast(build.gep(row, [column]), kind.as_pointer())
@@ -53,10 +55,6 @@ class Rows:
                 result = body(scale, *(build.load(place, align=4) for place in places))
                 if result is not None:
                     build.store(result, places[0], align=4)
-
-    def _spread(self) -> Any:
-        first = self.builder.insert_element(_VECTOR(None), self.scale, ir.IntType(32)(0))
-        return self.builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
 def _accumulate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -115,3 +113,57 @@ def dot(_: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
         return builder.call(reduce, parts, fastmath=LOOSE)
 
     return types.float32(a, i, b, j), emit
+
+
+@intrinsic
+def add_gathered(
+    _: Any, out: Any, i: Any, values: Any, source: Any, weight: Any, start: Any, stop: Any
+) -> Any:
+    """out[i] += weight[start:stop] @ values[source[start:stop]], summed in registers."""
+
+    def emit(context: Any, build: Any, signature: Any, arguments: Any) -> None:
+        given = list(zip(signature.args, arguments, strict=True))
+        out, values, source, weight = (
+            context.make_array(kind)(context, build, value)
+            for kind, value in given
+            if isinstance(kind, types.Array)
+        )
+        i, start, stop = (
+            context.cast(build, value, kind, types.intp)
+            for kind, value in given
+            if not isinstance(kind, types.Array)
+        )
+        width = build.extract_value(values.shape, 1)
+        number, done = width.type, width.type(0)
+        for lanes in (2 * LANES, LANES, 1):
+            kind, whole = ir.VectorType(_FLOAT, lanes), build.and_(width, number(-lanes))
+            with cgutils.for_range_slice(build, done, whole, number(lanes)) as (column, _):
+                place = _lanes_at(build, out.data, i, width, column, kind)
+                total = cgutils.alloca_once_value(build, build.load(place, align=4))
+                with cgutils.for_range_slice(build, start, stop, number(1)) as (edge, _):
+                    row = build.zext(build.load(build.gep(source.data, [edge])), number)
+                    scale = _spread(build, build.load(build.gep(weight.data, [edge])), lanes)
+                    found = _lanes_at(build, values.data, row, width, column, kind)
+                    term = build.fmul(scale, build.load(found, align=4), flags=LOOSE)
+                    build.store(build.fadd(build.load(total), term, flags=LOOSE), total)
+                build.store(build.load(total), place, align=4)
+            done = whole
+
+    for matrix in (out, values):
+        _check_matrix(matrix)
+    return types.void(out, i, values, source, weight, start, stop), emit
+
+
+def _lanes_at(build: Any, data: Any, row: Any, width: Any, column: Any, kind: Any) -> Any:
+    offset = build.add(build.mul(row, width), column)
+    return build.bitcast(build.gep(data, [offset]), kind.as_pointer())
+
+
+def _spread(build: Any, value: Any, lanes: int) -> Any:
+    first = build.insert_element(ir.VectorType(_FLOAT, lanes)(None), value, ir.IntType(32)(0))
+    return build.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes)(None))
+
+
+def _check_matrix(kind: Any) -> None:
+    if (kind.dtype, kind.ndim, kind.layout) != (types.float32, 2, "C"):
+        raise TypeError(f"Expected a contiguous float32 matrix, not {kind}.")

@@ -1,14 +1,14 @@
 """What the harness asks of every model."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, NamedTuple, dataclass_transform
 
 import numpy as np
 
 from bench.errors import unknown
 from bench.graph import Graph, Query
-from bench.parameters import checked, field_types
+from bench.parameters import checked
 from bench.tasks.task import Schema
 
 State = dict[str, np.ndarray]
@@ -67,7 +67,9 @@ class Model:
     @classmethod
     def defaults(cls) -> dict[str, Any]:
         """Every hyperparameter, with its default."""
-        return {name: getattr(cls, name) for name in field_types(cls) if name != "context"}
+        return {
+            each.name: getattr(cls, each.name) for each in fields(cls) if each.name != "context"
+        }
 
     @classmethod
     def check(cls, params: Mapping[str, Any]) -> dict[str, Any]:

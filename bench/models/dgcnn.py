@@ -1,7 +1,7 @@
 """DGCNN on DRNL-labelled subgraphs: vanilla, AM-DGCNN, and SEAL."""
 
 from itertools import pairwise
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from torch import Tensor, nn
@@ -17,8 +17,11 @@ from bench.models.layers import (
     glorot,
     normalised,
 )
-from bench.models.subgraph_model import SubgraphModel
+from bench.models.subgraph_model import CAPS, SubgraphModel
 from bench.parameters import parameter
+from bench.tasks.task import Schema
+
+SPARSE_EDGES = 200  # in the mean subgraph of three hops, up to which SEAL takes the third
 
 
 class Network(nn.Module):
@@ -67,7 +70,7 @@ class DGCNN(SubgraphModel):
 
 
 class AMDGCNN(DGCNN):
-    layer: Literal["gcn", "gat"] = parameter("gat", "The kind of message passing.")
+    layer: Literal["gcn", "gat"] = "gat"
 
     sees_edge_attributes = True
     uses = frozenset({"structure", "features", "relations"})
@@ -75,7 +78,14 @@ class AMDGCNN(DGCNN):
 
 
 class SEAL(DGCNN):
-    """The same network, with defaults that suit link existence."""
+    """The same network, with defaults and a search space that suit link existence."""
 
     search_space = "seal"
     citation = "Zhang and Chen, NeurIPS 2018"
+
+    @classmethod
+    def defaults_for(cls, graph: Graph, schema: Schema) -> dict[str, Any]:
+        """In a graph as sparse as a power grid, two hops hold few paths between the ends."""
+        if cls.mean_edges(graph, 3, max(CAPS)) <= SPARSE_EDGES:
+            return {"hops": 3, "max_per_hop": max(CAPS)}
+        return super().defaults_for(graph, schema)

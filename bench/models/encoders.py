@@ -14,9 +14,8 @@ from bench.kernels.edges import Edges
 from bench.kernels.fields import Field, Sampler
 from bench.kernels.messages import weighted_sum
 from bench.kernels.neighbours import are_joined
-from bench.models.layers import NodeInput, glorot, project_features
+from bench.models.layers import DEGREE_BINS, NodeInput, degree_bins, glorot, project_features
 from bench.models.neural import NeuralModel, chunks
-from bench.models.pagnn_network import DEGREE_BINS, degree_bins
 from bench.parameters import parameter
 from bench.tasks.task import Schema
 
@@ -42,7 +41,7 @@ class Pairs:
 class EncoderModel(NeuralModel):
     """Its network maps `Pairs` to logits. It sees a whole graph, so it trains on folds."""
 
-    lr: float = parameter(1e-2, "Adam's learning rate.", low=0)
+    lr: float = 1e-2
     hops: int = parameter(2, "Layers of message passing.", low=1, high=5)
     hidden: int = parameter(32, "The width of embeddings and hidden layers.", low=1, high=4096)
     fanout: int = parameter(1000, "Neighbours that a node hears; more are sampled.", low=1)
@@ -50,7 +49,7 @@ class EncoderModel(NeuralModel):
     fresh_negatives: float = parameter(
         0.0, "The share of non-links whose ends each step pairs anew.", low=0, high=1
     )
-    anneal: bool = parameter(True, "Lower the learning rate to zero along a half cosine.")
+    anneal: bool = True
 
     input_params: ClassVar[tuple[str, ...]] = ("fanout",)
     uses = frozenset({"structure", "features"})
@@ -59,7 +58,7 @@ class EncoderModel(NeuralModel):
     def defaults_for(cls, graph: Graph, schema: Schema) -> dict[str, Any]:
         """More links take larger steps and fewer epochs. Large graphs are sampled."""
         edges = len(graph.simple.indices)
-        links = max(getattr(schema, "train_links", 0) or edges, 1)
+        links = max(schema.train_links or edges, 1)
         dropout = 0.7 if links < 20 * schema.num_features else 0.3  # few links are soon memorised
         return {
             "fanout": 1000 if edges < LARGE_GRAPH else 10,
@@ -125,7 +124,8 @@ class FieldInput(nn.Module):
         terms = []
         if self.one_hot is not None:
             terms.append(self.one_hot(graph, field.nodes, degree_bins(field.degree)))
-        if (weight := self.feature) is not None:
+        if self.feature is not None:
+            weight: Tensor = self.feature
             if self.training and self.dropout:
                 weight = weight * F.dropout(weight.new_ones(len(weight), 1), self.dropout)
             blocks = [project_features(graph, n, weight) for n in chunks(field.nodes, FEATURE_ROWS)]

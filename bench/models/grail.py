@@ -98,13 +98,8 @@ def _readout(batch: Batch) -> Edges:
     )
 
 
-class _AsPublished(SubgraphModel):
-    hops: int = 3
-    neighbourhood: Neighbourhood = "overlap"
-
-
 class GraIL(SubgraphModel):
-    neighbourhood: Neighbourhood = parameter("overlap", "Which nodes within that reach belong.")
+    neighbourhood: Neighbourhood = "overlap"
     hidden: int = parameter(32, "The width of every layer.", low=1, high=4096)
     layers: int = parameter(3, "Rounds of message passing.", low=1, high=16)
     bases: int = parameter(4, "Matrices from which each relation's is mixed.", low=1, high=256)
@@ -118,9 +113,8 @@ class GraIL(SubgraphModel):
     @classmethod
     def defaults_for(cls, graph: Graph, schema: Schema) -> dict[str, Any]:
         """The paper's three hops, unless they must be sampled: two hops then do better."""
-        published = _AsPublished.defaults_for(graph, schema)
-        if published["max_per_hop"] == max(CAPS):
-            return published | {"hops": _AsPublished.hops}
+        if cls.widest_cap(graph, 3) == max(CAPS):
+            return {"hops": 3, "max_per_hop": max(CAPS)}
         return super().defaults_for(graph, schema)
 
     def labels(self) -> np.ndarray:

@@ -1,11 +1,13 @@
 """Layers that several models share."""
 
 import math
+from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
 import torch.nn.functional as F
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 from torch import Tensor, nn
 
@@ -13,9 +15,17 @@ from bench.graph import Graph
 from bench.kernels import portable
 from bench.kernels.edges import Edges
 from bench.kernels.message_loops import loops_and_scales
-from bench.kernels.messages import attend, sort_pool, weighted_sum
+from bench.kernels.messages import attend, weighted_sum
+from bench.kernels.pooling import sort_pool
 from bench.kernels.subgraphs import Batch
 from bench.tasks.task import Schema
+
+DEGREE_BINS = 24  # two for each doubling
+
+
+def degree_bins(degree: np.ndarray) -> np.ndarray:
+    """floor(2 log2(1 + degree)), capped."""
+    return np.minimum(np.frexp(np.square(degree + 1.0))[1] - 1, DEGREE_BINS - 1)
 
 
 def glorot(*shape: int, fans: int | None = None) -> nn.Parameter:
@@ -45,7 +55,7 @@ class NodeInput(nn.Module):
         return sum(terms[1:], terms[0])
 
 
-_sparse_features: WeakKeyDictionary[Graph, sparse.csr_array | None] = WeakKeyDictionary()
+_sparse_features: WeakKeyDictionary[Graph, Edges | None] = WeakKeyDictionary()
 
 
 def project_features(graph: Graph, nodes: np.ndarray, weight: Tensor) -> Tensor:
@@ -55,11 +65,10 @@ def project_features(graph: Graph, nodes: np.ndarray, weight: Tensor) -> Tensor:
     if graph not in _sparse_features:
         sample = features[:: len(features) // 1000 + 1]
         mostly_zero = np.count_nonzero(sample) < 0.15 * sample.size
-        _sparse_features[graph] = sparse.csr_array(features) if mostly_zero else None
-    if (matrix := _sparse_features[graph]) is None:
+        _sparse_features[graph] = Edges.of_rows(sparse.csr_array(features)) if mostly_zero else None
+    if (words := _sparse_features[graph]) is None:
         return torch.as_tensor(features[nodes], device=weight.device) @ weight
-    rows = matrix[nodes]
-    return weighted_sum(Edges.of(rows.indptr, rows.indices, weight=rows.data), weight)
+    return weighted_sum(words.into(nodes), weight)
 
 
 class Attention(nn.Module):
@@ -80,7 +89,7 @@ class Attention(nn.Module):
         return portable.attention_shares(edges, values, self.attention, self._type_scores())
 
     def _type_scores(self) -> Tensor:
-        if self.edge_projection is None:
+        if self.edge_projection is None or self.edge_attention is None:
             return self.bias.new_zeros(1)
         return self.edge_projection @ self.edge_attention
 
@@ -118,12 +127,19 @@ class SortPoolHead(nn.Module):
         self.out = nn.Linear(128, classes)
 
     def forward(self, batch: Batch, states: list[Tensor]) -> Tensor:
-        # The first convolution sees one row at a time, so it can come first and pool 16 channels.
-        rows = F.linear(torch.cat(states, 1), self.per_row.weight)
+        # The first convolution sees one row at a time, so pooling applies it to the kept rows.
         k = min(self.k, self.length)
-        x = sort_pool(batch.node_ptr, batch.copies, states[-1][:, -1], rows, k, self.length)
-        x = torch.maximum(*x.view(len(batch), -1, 2, 16).unbind(2))  # [links, length / 2, 16]
-        x = (x + self.per_row.bias).relu_()
-        windows = x.flatten(1).unfold(1, 16 * self.KERNEL, 16)
-        x = self.dense(self.across_rows(windows).relu().flatten(1)).relu_()
+        x = sort_pool(batch.node_ptr, batch.copies, states, self.per_row.weight, k, self.length)
+        x = F.max_pool2d(x[:, None].permute(0, 3, 1, 2), (1, 2))  # fast only with channels last
+        x = (x.permute(0, 2, 3, 1).reshape(-1, 16) + self.per_row.bias).relu_()
+        windows = weighted_sum(_windows(len(batch), self.length // 2, self.KERNEL), x)
+        x = self.across_rows(windows.view(-1, 16 * self.KERNEL)).relu()
+        x = self.dense(x.view(len(batch), -1)).relu_()
         return self.out(F.dropout(x, self.dropout, self.training))
+
+
+@lru_cache(8)
+def _windows(links: int, length: int, size: int) -> Edges:
+    """Picks every run of `size` rows among each link's `length`."""
+    rows = np.arange(links * length).reshape(links, length)
+    return Edges.picking(sliding_window_view(rows, size, axis=1).ravel())

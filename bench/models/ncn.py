@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
-from scipy import sparse
 from torch import Tensor, nn
 
 from bench.graph import Graph, Query
@@ -15,8 +14,8 @@ from bench.kernels.fields import Field, Sampler
 from bench.kernels.messages import weighted_sum
 from bench.kernels.overlaps import common_neighbours, inner_products
 from bench.models.encoders import EncoderModel, FieldInput, Pairs, pick
-from bench.models.layers import glorot
-from bench.models.pagnn_network import DEGREE_BINS, degree_bins
+from bench.models.layers import DEGREE_BINS, degree_bins, glorot
+from bench.models.profiles import node_profiles
 from bench.parameters import parameter
 from bench.tasks.task import Schema
 
@@ -30,7 +29,7 @@ SMALL_TABLE = 20_000_000  # nodes times features
 class Described(Pairs):
     """Pairs, with what their graph says of each node before anything is learnt."""
 
-    relation_counts: sparse.csr_array | None  # [nodes, edge types]
+    relation_counts: Edges | None  # to nodes from edge types, weighted by log(1 + count)
     smooth_features: np.ndarray | None  # [nodes, features]
 
 
@@ -76,9 +75,7 @@ class Network(nn.Module):
         """A learnt mix of the projected inputs after 0, 1, 2, ... steps of GCN propagation."""
         x, asked = self.input(pairs.sampler.graph, field), field.within[0]
         if self.relation is not None and pairs.relation_counts is not None:
-            rows = pairs.relation_counts[field.nodes]
-            counts = Edges.of(rows.indptr, rows.indices, weight=rows.data)
-            x = x + weighted_sum(counts, self.relation)
+            x = x + weighted_sum(pairs.relation_counts.into(field.nodes), self.relation)
         h = self.hop_weights[0] * x[:asked]
         for weight, edges in zip(self.hop_weights[1:], field.convolutions(), strict=True):
             x = weighted_sum(edges, x)
@@ -88,7 +85,7 @@ class Network(nn.Module):
 
 class NCN(EncoderModel):
     hops: int = parameter(1, "Steps of propagation.", low=1, high=20)
-    hidden: int = parameter(64, "The width of embeddings and hidden layers.", low=1, high=4096)
+    hidden: int = 64
     smoothing: int = parameter(
         0, "Steps of smoothing before the features' cosine; 0 leaves that out.", low=0, high=20
     )
@@ -115,18 +112,12 @@ class NCN(EncoderModel):
 
     def prepare(self, query: Query) -> Described:
         graph, sampler = query.graph, super().prepare(query).sampler
-        counts = relation_counts(graph) if graph.num_edge_types > 1 else None
+        counts = Edges.of_rows(node_profiles(graph).log1p()) if graph.num_edge_types > 1 else None
         smooth = smooth_features(sampler, self.smoothing) if self.smooths else None
         return Described(sampler, query.pairs, counts, smooth)
 
     def build(self) -> nn.Module:
         return Network(self)
-
-
-def relation_counts(graph: Graph) -> sparse.csr_array:
-    """log(1 + a node's edges of each type)."""
-    entries = np.ones(len(graph.indices), np.float32), (graph.owners(), graph.edge_type)
-    return sparse.csr_array(entries, (graph.num_nodes, graph.num_edge_types)).log1p()
 
 
 def smooth_features(sampler: Sampler, steps: int) -> np.ndarray:

@@ -38,7 +38,7 @@ class Ends:
 
 
 class PaGNN(NeuralModel):
-    lr: float = parameter(1e-3, "Adam's learning rate.", low=0)
+    lr: float = 1e-3
     hidden: int = parameter(32, "The embedding size.", low=1, high=4096)
     hops: int = parameter(2, "H: how far each end broadcasts and aggregates.", low=1, high=5)
     max_per_hop: int = parameter(300, "New nodes in a hop; more are sampled.", low=1, high=10_000)

@@ -1,6 +1,6 @@
 """PaGNN's network, in the notation of Yang et al. (2021), section 2."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,8 @@ from bench.kernels.edges import Edges
 from bench.kernels.egos import Aggregation, Broadcast, Egos
 from bench.kernels.lstm import lstm_cell
 from bench.kernels.messages import tanh, weighted_sum
-from bench.models.layers import Attention, NodeInput, glorot
+from bench.models.layers import DEGREE_BINS, Attention, NodeInput, degree_bins, glorot
 from bench.tasks.task import Schema
-
-DEGREE_BINS = 24  # two for each doubling
 
 
 class Batch(NamedTuple):
@@ -134,7 +132,7 @@ class Network(nn.Module):
         embedded = self.embed(batch.egos, self.bridges(*batch))
         plan = batch.egos.aggregation(self.routes(batch.ends), embedded.x, embedded.h)
         edges, nodes = plan.layers[-1], batch.egos.nodes[plan.rows]
-        shares = self.layers[-1].shares(edges, self._last_values(embedded, plan))
+        shares = cast(Attention, self.layers[-1]).shares(edges, self._last_values(embedded, plan))
         loops = np.arange(edges.num_targets)
         return (
             nodes[np.r_[edges.source, loops]],
@@ -161,8 +159,3 @@ class Network(nn.Module):
         for k, projection in enumerate(self.projections):
             values = F.elu(self.layers[k](plan.layers[k], values)) @ projection  # (4)
         return values
-
-
-def degree_bins(degree: np.ndarray) -> np.ndarray:
-    """floor(2 log2(1 + degree)), capped."""
-    return np.minimum(np.frexp(np.square(degree + 1.0))[1] - 1, DEGREE_BINS - 1)

@@ -1,6 +1,6 @@
 """PinSage as the PaGNN paper uses it: a GCN or GAT encoder, with an MLP on the two embeddings."""
 
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 import pandas as pd
@@ -82,12 +82,13 @@ class PinSageGAT(PinSageGCN):
         """The last layer's weights on the edges into one pair's two nodes, self-loops included."""
         if len(query) != 1:
             raise UserError(f"Attention is read for one pair at a time, not {len(query)}.")
-        network, pairs = self.network.eval(), self.prepare(query)
+        network, pairs = cast(Network, self.network.eval()), self.prepare(query)
         field = pairs.sampler.around(pairs.ends, self.hops)
         edges, values = network.last_input(query.graph, field)
         loops = np.arange(edges.num_targets)
+        shares = cast(Attention, network.layers[-1]).shares(edges, values)
         return pd.DataFrame({
             "source": field.nodes[np.r_[edges.source, loops]].astype(np.int64),
             "target": field.nodes[np.r_[edges.target, loops]].astype(np.int64),
-            "weight": torch.cat(network.layers[-1].shares(edges, values)).cpu().numpy(),
+            "weight": torch.cat(shares).cpu().numpy(),
         })  # fmt: skip

@@ -1,6 +1,7 @@
 """Models that classify the subgraph around a link."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,7 +21,7 @@ STREAM_ABOVE = 2e9  # bytes of subgraphs for one split; more are cut batch by ba
 CACHE_ABOVE = 1e6  # less is cut faster than it is stored
 SAMPLE = 128  # links, from which the size of all is estimated
 
-CAPS = (1000, 300, 100, 50, 30, 20)
+CAPS = (20, 30, 50, 100, 300, 1000)
 EDGE_BUDGET = 2000  # for the mean subgraph, under the default cap
 
 
@@ -65,19 +66,22 @@ class SubgraphModel(NeuralModel):
 
     @classmethod
     def defaults_for(cls, graph: Graph, schema: Schema) -> dict[str, Any]:
+        return {"max_per_hop": cls.widest_cap(graph, cls.hops)}
+
+    @classmethod
+    def widest_cap(cls, graph: Graph, hops: int) -> int:
         """The widest cap under which subgraphs stay quick to train on."""
+        quick = takewhile(lambda cap: cls.mean_edges(graph, hops, cap) <= EDGE_BUDGET, CAPS[1:])
+        return max(quick, default=CAPS[0])
+
+    @classmethod
+    def mean_edges(cls, graph: Graph, hops: int, cap: int) -> float:
+        """The edges in a subgraph, counted at both ends, over a sample of the graph's links."""
         entries = np.linspace(0, len(graph.indices) - 1, min(SAMPLE, len(graph.indices)), dtype=int)
         owners = np.searchsorted(graph.indptr, entries, "right") - 1
         sample = Query.about(graph, np.column_stack([owners, graph.indices[entries]]))
-        widest = CAPS[-1]
-        for cap in reversed(CAPS[:-1]):
-            recipe = Recipe(
-                cls.hops, cls.neighbourhood, cap, 0, double_radius(), graph.edge_attribute
-            )
-            if len(Subgraphs.cut(sample, recipe).source) > EDGE_BUDGET * len(sample):
-                break
-            widest = cap
-        return {"max_per_hop": widest}
+        recipe = Recipe(hops, cls.neighbourhood, cap, 0, double_radius(), graph.edge_attribute)
+        return len(Subgraphs.cut(sample, recipe).source) / max(len(sample), 1)
 
     def prepare(self, query: Query) -> Enclosed:
         recipe = Recipe(

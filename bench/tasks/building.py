@@ -53,6 +53,7 @@ def build_task(dataset: Dataset, protocol: Protocol, seed: int) -> Task:
         num_edge_attributes=int(graph.edge_attribute.max()) + 1,
         num_node_types=_num_node_types(dataset),
         num_features=_num_features(dataset),
+        train_links=len(splits[TRAIN].links),
         inductive=other is not None or choices.split_by == "node",
         random_negatives=choices.negatives in ("uniform", "degree")
         or PART_NAMES[TRAIN] in record["uniform_for"],

@@ -24,6 +24,7 @@ class Schema:
     num_edge_attributes: int
     num_node_types: int  # 0 if nodes have none
     num_features: int  # 0 if nodes have none
+    train_links: int = 0  # how many examples training has, if that is known
     inductive: bool = False  # test links touch nodes that training never saw
     random_negatives: bool = False  # training's are neither hard nor supplied by the data
     feature_scaling: Scaling = ()  # already applied to the task's graphs

@@ -4,8 +4,8 @@ import csv
 import io
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
+from bench.markup import inert
 from bench.storage import replacing
 from bench.tuning.space import Space
 from bench.tuning.trial import Trial
@@ -39,8 +39,3 @@ def write_plots(folder: Path, trials: Sequence[Trial], space: Space, metric: str
 
             with replacing(path) as scratch:
                 getattr(plots, name)(trials, space, metric).savefig(scratch, dpi=120)
-
-
-def inert(cell: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell

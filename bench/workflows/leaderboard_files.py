@@ -1,9 +1,7 @@
 """A leaderboard as CSV, as Markdown and as a plot."""
 
 import csv
-import html
 import io
-import re
 import textwrap
 from pathlib import Path
 from typing import Any
@@ -13,9 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
 
 from bench.figures import colour, drawing, marker
+from bench.markup import inert, markdown
 from bench.storage import replacing
 from bench.tasks.wording import describe
-from bench.tuning.summary import inert
 from bench.workflows.leaderboard import Entry, Leaderboard, laid_out
 from bench.workflows.running import settings_text
 
@@ -62,14 +60,9 @@ def _columns(entry: Entry) -> dict[str, Any]:
 
 
 def _markdown(board: Leaderboard) -> str:
-    table = laid_out([[_escaped(cell) for cell in row] for row in board.table()], "pipe")
-    facts = "\n".join(f"- **{label}:** {_escaped(text)}" for label, text in board.facts())
-    return f"# {_escaped(board.title)}\n\n{table}\n\n{facts}\n\n![Leaderboard](leaderboard.png)\n"
-
-
-def _escaped(text: str) -> str:
-    """Text on one line, which neither Markdown nor HTML will act on."""
-    return re.sub(r"[\\`*_\[\]|~$#]", r"\\\g<0>", html.escape(" ".join(text.split()), quote=False))
+    table = laid_out([[markdown(cell) for cell in row] for row in board.table()], "pipe")
+    facts = "\n".join(f"- **{label}:** {markdown(text)}" for label, text in board.facts())
+    return f"# {markdown(board.title)}\n\n{table}\n\n{facts}\n\n![Leaderboard](leaderboard.png)\n"
 
 
 def _plot(board: Leaderboard, path: Path) -> None:

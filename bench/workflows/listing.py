@@ -2,6 +2,7 @@
 
 from bench.errors import unknown
 from bench.papers import catalogue
+from bench.parameters import declaration
 from bench.registry import DATASETS, MODELS
 
 
@@ -22,10 +23,7 @@ def available(kind: str | None = None) -> dict[str, dict[str, str]]:
 def parameters(model: str) -> dict[str, tuple[object, str]]:
     """A model's hyperparameters, each with its default and its help."""
     kind = MODELS[model]
-    declared = [vars(base).get("__dataclass_fields__", {}) for base in kind.__mro__]
-
-    def help_for(name: str) -> str:
-        notes = (found[name].metadata.get("help") for found in declared if name in found)
-        return next(filter(None, notes), "")
-
-    return {name: (default, help_for(name)) for name, default in kind.defaults().items()}
+    return {
+        name: (default, declaration(kind, name).get("help", ""))
+        for name, default in kind.defaults().items()
+    }

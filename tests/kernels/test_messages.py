@@ -27,7 +27,7 @@ def assert_same(name, fixed, tensors, *last):
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("width", [1, 7, 16, 37, 64])
+@pytest.mark.parametrize("width", [1, 7, 16, 37, 53, 64])
 @pytest.mark.parametrize("name", ["weighted_sum", "gated_sum", "attend"])
 def test_sums_and_attention(name, width):
     torch.manual_seed(width)
@@ -36,18 +36,8 @@ def test_sums_and_attention(name, width):
     assert_same(name, [random_edges(np.random.default_rng(width))], tensors)
 
 
-@pytest.mark.parametrize("k", [1, 5, 40])
-def test_sort_pool_with_ties_and_copies(k):
-    torch.manual_seed(k)
-    node_ptr = np.uint32([0, 2, 30, 37])
-    copies = np.random.default_rng(k).integers(1, 4, 37).astype(np.float32)
-    key = torch.randint(4, (37,)).float()
-    assert_same("sort_pool", [node_ptr, copies, key], [torch.randn(37, 3)], k, k + 2)
-
-
-def test_sort_pool_ignores_node_order():
-    torch.manual_seed(0)
-    key, values, order = torch.randint(3, (50,)).float(), torch.randn(50, 4), torch.randperm(50)
-    shape = np.uint32([0, 50]), np.ones(50, np.float32)
-    pooled = messages.sort_pool(*shape, key, values, 9, 9)
-    assert torch.equal(pooled, messages.sort_pool(*shape, key[order], values[order], 9, 9))
+def test_the_edges_of_some_targets_give_those_rows():
+    edges, values = random_edges(np.random.default_rng(0)), torch.randn(SOURCES, 3)
+    targets = np.array([7, 0, 7, 11])
+    whole = messages.weighted_sum(edges, values)
+    assert torch.equal(messages.weighted_sum(edges.into(targets), values), whole[targets])

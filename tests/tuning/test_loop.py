@@ -86,7 +86,7 @@ def test_a_trials_value_is_that_of_the_epoch_that_was_kept(tune):
     @bench.model("forgetful")
     class Forgetful(MODELS["toy"]):
         def fit(self, train):
-            for self.noise in (0.1, 5):  # noqa: B020
+            for self.noise in (0.1, 5):
                 yield
 
         def state(self):

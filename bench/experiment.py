@@ -38,13 +38,20 @@ class Job:
     threads: int = 1
 
 
+# For each live task and model, the defaults that depend on the graph: they take sampling to find.
+_defaults: WeakKeyDictionary[Task, dict[type, dict[str, Any]]] = WeakKeyDictionary()
+
+
 def resolve(task: Task, job: Job) -> tuple[type[Model], dict[str, Any]]:
     """The job's model and all of its hyperparameters, or the reason why it cannot run."""
     kind: type[Model] = MODELS[job.model]
     given = kind.check(job.params)
     if reason := kind.declines(task.schema):
         raise Declined(f"{job.model} does not suit {task.dataset}: {reason}")
-    params = kind.defaults() | kind.defaults_for(task.train.graph, task.schema)
+    known = _defaults.setdefault(task, {})
+    if kind not in known:
+        known[kind] = kind.defaults_for(task.train.graph, task.schema)
+    params = kind.defaults() | known[kind]
     params |= {name: value for name, value in task.params.items() if name in params}
     return kind, params | given
 

@@ -50,6 +50,7 @@ class EncoderModel(NeuralModel):
         0.0, "The share of non-links whose ends each step pairs anew.", low=0, high=1
     )
     anneal: bool = True
+    average: bool = False
 
     input_params: ClassVar[tuple[str, ...]] = ("fanout",)
     uses = frozenset({"structure", "features"})

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from bench.errors import Diverged
 from bench.models.base import Examples, Model, State
@@ -23,6 +24,7 @@ class NeuralModel(Model):
     batch_size: int = parameter(32, "Links in each training step.", low=1)
     weight_decay: float = parameter(0.0, "Decoupled weight decay, as in AdamW.", low=0)
     anneal: bool = parameter(False, "Lower the learning rate to zero along a half cosine.")
+    average: bool = parameter(True, "Score with the weights' moving average over half an epoch.")
 
     scoring_batch_size: ClassVar[int] = 128
 
@@ -43,14 +45,15 @@ class NeuralModel(Model):
         return self.build().to(self.context.device)
 
     def fit(self, train: Sequence[Examples]) -> Iterator[None]:
-        optimizer = torch.optim.AdamW(
-            self.network.parameters(), self.lr, weight_decay=self.weight_decay, fused=True
-        )
+        weights = list(self.network.parameters())
+        optimizer = torch.optim.AdamW(weights, self.lr, weight_decay=self.weight_decay, fused=True)
         shuffler = np.random.default_rng(self.context.seed)
+        averaged = [weight.detach().clone() for weight in weights if self.average]
         for epoch in range(1, self.epochs + 1):
             self.network.train()
             total = torch.zeros((), device=self.context.device)
             steps = self._steps(train, shuffler)
+            follow = get_ema_multi_avg_fn(max(1 - 2 / len(steps), 0))
             for step, ((inputs, labels), rows) in enumerate(steps):
                 if self.anneal:
                     done = (epoch - 1 + step / len(steps)) / self.epochs
@@ -60,9 +63,14 @@ class NeuralModel(Model):
                 loss.backward()
                 optimizer.step()
                 total += loss.detach()
+                if averaged:
+                    follow(averaged, weights, step)
             if not math.isfinite(total):
                 raise Diverged(f"Training diverged in epoch {epoch}. Try a lower lr.")
+            _exchange(weights, averaged)
             yield
+            if epoch < self.epochs:
+                _exchange(weights, averaged)
 
     def _steps(
         self, train: Sequence[Examples], shuffler: np.random.Generator
@@ -87,6 +95,11 @@ class NeuralModel(Model):
 
     def restore(self, state: State) -> None:
         self.network.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
+
+
+def _exchange(weights: Sequence[Tensor], averaged: Sequence[Tensor]) -> None:
+    for weight, other in zip(weights, averaged, strict=False):
+        weight.data, other.data = other.data, weight.data
 
 
 def chunks(rows: np.ndarray, size: int) -> list[np.ndarray]:

@@ -107,6 +107,7 @@ class RelDGCNN(SubgraphModel):
     batch_size: int = 64
     weight_decay: float = 0.3
     anneal: bool = True
+    average: bool = False
     max_per_hop: int = 30
     hidden: int = parameter(64, "The width of each layer.", low=1, high=4096)
     layers: int = parameter(2, "Rounds of message passing.", low=1, high=16)

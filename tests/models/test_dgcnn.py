@@ -82,3 +82,23 @@ def test_streamed_and_cached_subgraphs_score_alike(monkeypatch):
     streamed = model.prepare(query)
     assert streamed.stored is None
     np.testing.assert_allclose(model.predict(streamed), held, atol=1e-6)
+
+
+def test_scores_come_from_a_moving_average_that_training_never_sees():
+    context, query, labels = setting()
+    seen = {}
+    for average in (False, True):
+        model = AMDGCNN(context, batch_size=2, epochs=2, average=average)
+        seen[average] = history = []
+        model.network.register_forward_pre_hook(
+            lambda network, _, history=history: history.append(network.head.out.bias.tolist())
+        )
+        for _ in model.fit([Examples(model.prepare(query), labels)]):
+            pass
+        history.append(model.network.head.out.bias.tolist())
+    assert seen[True][:-1] == seen[False][:-1]
+
+    expected, *later = np.array(seen[False])
+    for weights in later:
+        expected += 2 / (len(later) / 2) * (weights - expected)
+    np.testing.assert_allclose(seen[True][-1], expected, rtol=1e-5)

@@ -1,0 +1,67 @@
+"""How cost grows: with threads, with links, and with the graph. Each ratio is against linear
+growth or, for the graph, against none, so 1.0x is ideal.
+
+    python -m tests.speed.scale    adds a graph of SupChain's size, which needs 16 GB of memory
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+
+from bench.datasets import load_dataset
+from bench.kernels.subgraphs import Subgraphs
+from bench.models.base import Context
+from bench.models.dgcnn import AMDGCNN
+from bench.options import Protocol
+from bench.tasks.building import build_task
+from tests.speed.dgcnn import seconds
+
+SAMPLE = ["--train-links", "10000", "--test-links", "5000"]
+
+
+def run(model, dataset, *words):
+    """The seconds that a new run spends on its links, and its process's peak memory in GB."""
+    with tempfile.TemporaryDirectory() as out:
+        command = ["run", "-m", model, "-d", dataset, "--threads", "1", "--json", "--out", out]
+        child = subprocess.Popen(
+            [sys.executable, "-m", "bench", *command, *words], stdout=subprocess.PIPE
+        )
+        spent = json.load(child.stdout)["runs"][0]["seconds"]
+        peak = os.wait4(child.pid, 0)[2].ru_maxrss * 1024 / 1e9
+    return sum(spent.values()) - spent.get("compile", 0), peak
+
+
+def with_threads():
+    task = build_task(load_dataset("wn18"), Protocol(train_links=100_000), 0)
+    recipe = AMDGCNN(Context(task.schema)).prepare(task.valid.query).recipe
+    one, two = (seconds(Subgraphs.cut, task.train.query, recipe, threads) for threads in (1, 2))
+    return "extraction on two threads, against half the time of one", one / 2, two
+
+
+def with_links():
+    (few, small), (many, large) = (
+        run("am-dgcnn", "wn18", "--train-links", links, "--set", "epochs=2")
+        for links in ("13000", "130000")
+    )
+    return f"ten times WN18's links (peak {small:.1f} GB, then {large:.1f})", 10 * few, many
+
+
+def with_the_graph(nodes):
+    for model in ("cn", "seal", "pagnn"):
+        words = SAMPLE + ["--set", "epochs=2", "--set", "max_per_hop=30"] * (model != "cn")
+        (small, _), (large, peak) = (
+            run(model, f"synthetic:nodes={size},edges={int(4.41 * size)},features=95", *words)
+            for size in (234_000, nodes)
+        )
+        yield f"{model} on {nodes:,} nodes (peak {peak:.1f} GB), against 234,000", small, large
+
+
+def measure():
+    return [with_threads(), with_links(), *with_the_graph(2_340_000)]
+
+
+if __name__ == "__main__":
+    for what, small, large in with_the_graph(23_400_000):
+        print(f"{what}: {large:.2f} s against {small:.2f} s", flush=True)

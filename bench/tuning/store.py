@@ -29,6 +29,8 @@ from bench.tuning.trial import Trial
 from bench.workers.outcome import Outcome
 
 STUDY_NAME = "search"
+FORMAT = 1
+SCRATCH = "." + "[0-9a-f]" * 32 + "*"  # as `replacing` names them
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +52,11 @@ class Store:
 
     def interrupted(self) -> list[Point]:
         """The points last noted as running. Some may have finished since."""
-        path = self.folder / "running.json"
-        return json.loads(path.read_bytes()) if path.exists() else []
+        try:
+            points = json.loads((self.folder / "running.json").read_bytes())
+            return [{name: point[name] for name in self._space.dimensions} for point in points]
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
+            return []  # the engine proposes others
 
     def keep_leader(self, outcome: Outcome) -> None:
         """Keeps what the best trial so far learnt, so that the winner needs no second training."""
@@ -92,15 +97,24 @@ def open_store(
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with _locked(folder):
-            for scratch in folder.glob(".*"):  # left by a kill in the middle of a write
+            for scratch in folder.glob(SCRATCH):  # left by a kill in the middle of a write
                 scratch.unlink()
             if not database.exists():
                 _explain_fresh_start(folder, identity)
                 _create(database, identity)
-            study = optuna.load_study(study_name=STUDY_NAME, storage=_storage(database))
-            yield Store(folder, space, study)
+            yield Store(folder, space, read_study(database))
     except (OSError, DatabaseError, StorageInternalError) as error:
         raise UserError(_trouble(folder, error)) from error
+
+
+def read_study(database: Path) -> optuna.Study:
+    try:
+        study = optuna.load_study(study_name=STUDY_NAME, storage=_storage(database))
+    except KeyError:
+        raise UserError(_damaged(database, "it holds no search")) from None
+    if study.user_attrs.get("format", FORMAT) > FORMAT:
+        raise UserError(f"{database} was written by a newer release. Upgrade linkpred-bench.")
+    return study
 
 
 @contextmanager
@@ -130,6 +144,7 @@ def _create(database: Path, identity: Mapping[str, Any]) -> None:
         study = optuna.create_study(
             storage=_storage(scratch), study_name=STUDY_NAME, direction="maximize"
         )
+        study.set_user_attr("format", FORMAT)
         study.set_user_attr("search", identity)
 
 
@@ -147,8 +162,12 @@ def _trouble(folder: Path, error: BaseException) -> str:
     while error.__cause__:
         error = error.__cause__
     if type(error) is sqlite3.DatabaseError:
-        return f"{folder / 'study.db'} is damaged ({error}). Move it away to start afresh."
+        return _damaged(folder / "study.db", error)
     return (
         f"Cannot write to {folder}: {getattr(error, 'strerror', None) or error}. The finished "
         "trials are safe. Free some space or mend the permissions, and run the same command again."
     )
+
+
+def _damaged(database: Path, cause: object) -> str:
+    return f"{database} is damaged ({cause}). Move it away to start afresh."

@@ -14,6 +14,7 @@ from tarfile import TarError
 
 from bench.cache import cache_folder
 from bench.errors import UserError
+from bench.progress import waiting
 from bench.storage import replacing
 
 log = logging.getLogger(__name__)
@@ -133,7 +134,7 @@ def _download(dataset: str, remote: Remote, still_needed: Sequence[Remote]) -> N
     log.warning("%sDownloading %s", damaged, remote.url)
     download = pooch.HTTPDownloader(chunk_size=1 << 20, headers={"User-Agent": "linkpred-bench"})
     try:
-        with replacing(path) as scratch:
+        with replacing(path) as scratch, waiting(f"Downloading {remote.name}"):
             download(remote.url, scratch, None)
             if not remote.is_at(scratch):
                 raise failure("what arrived is damaged, or is not the published file")

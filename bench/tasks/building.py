@@ -8,6 +8,7 @@ import numpy as np
 from bench.errors import UserError
 from bench.graph import Graph, pair_keys
 from bench.options import Protocol
+from bench.progress import waiting
 from bench.tasks import hiding
 from bench.tasks.choices import Choices, resolve
 from bench.tasks.dataset import PART_NAMES, TEST, TRAIN, VALID, Dataset
@@ -29,6 +30,7 @@ def known_graph(dataset: Dataset) -> Graph:
     return graph_of(dataset, dataset.pairs, dataset.relations)
 
 
+@waiting("Splitting the links and drawing examples")
 def build_task(dataset: Dataset, protocol: Protocol, seed: int) -> Task:
     """The seed draws whatever the data doesn't supply: the split, the samples, the negatives."""
     seed, choices = int(seed), resolve(dataset, protocol)
@@ -98,9 +100,8 @@ def _examples(
         advice = "Mend its split, or draw a new one with --split-by pair."
     else:
         advice = "It needs more links, or other shares in --split."
-    raise UserError(
-        f"{dataset.name}: splitting {target.sum():,} links to predict leaves {problem}. {advice}"
-    )
+    links = f"{target.sum():,} link{'s' if target.sum() != 1 else ''}"
+    raise UserError(f"{dataset.name}: splitting {links} to predict leaves {problem}. {advice}")
 
 
 def _splits(examples: Examples, wanted: tuple[int, ...]) -> dict[int, Split]:

@@ -142,6 +142,11 @@ class Examples:
         of_kind = " between the right types of node" if self.kind.max() > 0 else ""
         if self.two_sided:
             of_kind = " between its two columns, which share no node,"
+        if not free:
+            return UserError(
+                f"{self.dataset.name} has no missing link to predict: its {len(links):,} links "
+                f"leave 0 unlinked pairs{of_kind.rstrip(',')}."
+            )
         hard = self.choices.negatives == "hard"
         advice = "--negatives uniform" if hard else "fewer --train-links and --test-links"
         return UserError(

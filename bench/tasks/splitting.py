@@ -40,23 +40,30 @@ def split(dataset: Dataset, choices: Choices, shares: Shares, seed: int) -> Part
     return way[choices.split_by](dataset, choices, shares, seed)
 
 
-def deal(keys: np.ndarray, shares: Shares, seed: int) -> np.ndarray:
-    """A random part for each key. Equal keys stay together, and no share rounds down to none."""
+def deal(keys: np.ndarray, shares: Shares, seed: int, least: int = 1) -> np.ndarray:
+    """A random part for each key. Equal keys stay together; no share rounds to below `least`."""
     tickets = lottery(keys, "part", seed)
     ascending = distinct(tickets)
     part, end = np.zeros(len(keys), np.int8), len(ascending)
     for held_out in (TEST, VALID):
         if shares[held_out] and end > 1:
-            end = max(end - max(round(shares[held_out] / sum(shares) * len(ascending)), 1), 1)
+            end = max(end - max(round(shares[held_out] / sum(shares) * len(ascending)), least), 1)
             np.maximum(part, (tickets >= ascending[end]) * np.int8(held_out), out=part)
     return part
+
+
+def _deal_links(
+    dataset: Dataset, choices: Choices, rows: np.ndarray | slice, shares: Shares, seed: int
+) -> np.ndarray:
+    least = 1 if choices.existence else 2  # a lone link has no other class to be told from
+    return deal(link_keys(dataset, rows, choices.by_triple), shares, seed, least)
 
 
 def _by_pair(dataset: Dataset, choices: Choices, shares: Shares, seed: int) -> Parts:
     target = choices.is_target(dataset)
     rows = slice(None) if target.all() else target
     link = np.zeros(len(target), np.int8)
-    link[rows] = deal(link_keys(dataset, rows, choices.by_triple), shares, seed)
+    link[rows] = _deal_links(dataset, choices, rows, shares, seed)
     non_link = deal(pair_keys(supplied_negatives(dataset, choices)), shares, seed)
     return Parts(link, non_link, disjoint=bool(target.all()) and not len(non_link))
 
@@ -74,7 +81,7 @@ def _as_given(dataset: Dataset, choices: Choices, shares: Shares, seed: int) -> 
     if borrow:
         rest = (shares[TRAIN], shares[VALID], 0)
         rows = target & (link == TRAIN)
-        link[rows] = deal(link_keys(dataset, rows, choices.by_triple), rest, seed)
+        link[rows] = _deal_links(dataset, choices, rows, rest, seed)
         if VALID not in non_link:
             non_link[non_link == TRAIN] = deal(negatives[non_link == TRAIN], rest, seed)
     return Parts(link, non_link, valid_from_train=borrow)

@@ -5,6 +5,7 @@ from typing import Any
 
 NOT_PUBLISHED = "NOT THE PUBLISHED DATA"
 LEAKY = "LEAKY"
+UNPUBLISHED = " (not the published data)"  # ends the name of such a dataset
 
 _HIDDEN = {
     "pair": "pair hidden",
@@ -13,8 +14,11 @@ _HIDDEN = {
 }
 
 
-def describe(protocol: Mapping[str, Any]) -> str:
-    """One line to print beside a score, with any warning first."""
+def describe(protocol: Mapping[str, Any], *, counts: bool = True) -> str:
+    """One line to print beside a score, with any warning first.
+
+    `counts` says how many links were sampled, for where `link_counts` is not shown.
+    """
     get = protocol.get
     warnings = [LEAKY] * bool(get("leaky")) + [NOT_PUBLISHED] * (not get("published", True))
     phrases = [
@@ -26,10 +30,25 @@ def describe(protocol: Mapping[str, Any]) -> str:
         _negatives(protocol),
         get("inject_negatives") and "training negatives injected",
         get("use_valid_edges") and "validation edges used for the test",
-        _sampled(protocol),
+        counts and _sampled(protocol),
     ]
     line = "; ".join(phrase for phrase in phrases if phrase)
     return f"{', '.join(warnings)}: {line}" if warnings else line
+
+
+def link_counts(protocol: Mapping[str, Any], links: Mapping[str, int]) -> str:
+    """Each split's examples, and whether they are a sample of what it has."""
+    names = {"train": "training", "valid": "validation", "test": "test"}
+    sampled = [part for part in names if protocol.get(f"{part}_links", "all") != "all"]
+    text = ", ".join(
+        f"{links[part]:,} {name}" + " (sampled)" * (part in sampled) for part, name in names.items()
+    )
+    return text + "; classes evenly" * bool(sampled and protocol.get("balance"))
+
+
+def plain_name(dataset: str) -> str:
+    """A dataset's name for above its protocol, which gives the warning."""
+    return dataset.removesuffix(UNPUBLISHED)
 
 
 def _task(protocol: Mapping[str, Any]) -> str:

@@ -167,3 +167,8 @@ def test_negatives_supplied_for_held_out_links_stay_there():
 def test_memory_grows_with_edges_and_not_with_nodes_squared():
     nodes = np.arange(200_000)
     assert sum(task_of(plain(np.c_[nodes, np.roll(nodes, 1)])).sizes.values()) == 400_000
+
+
+def test_a_complete_graph_has_nothing_to_predict():
+    with pytest.raises(UserError, match="has no missing link to predict: its 6 links"):
+        task_of(written("a-b a-c a-d b-c b-d c-d"))

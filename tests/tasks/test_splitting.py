@@ -56,7 +56,7 @@ def test_a_small_knowledge_graph_gets_two_classes_in_each_split():
     [
         (written("a-b b-c"), "2 links to predict leaves no validation links"),
         (written("a-b b-c c-d", valid="d-e"), "no test links"),
-        (written("a-p-b b-q-c", "c-p-d d-q-e", "e-p-f"), "test links of one class only"),
+        (written("a-p-b b-q-c", "c-p-d d-q-e", "e-p-f"), "links of one class only"),
         (written("a-p-b b-q-c", "c-p-d d-q-e", "b-q-a c-p-b"), "no training links.*held-out pairs"),
     ],
 )
@@ -145,3 +145,8 @@ def test_a_test_graph_that_overlaps_training_is_not_trained_on():
 def test_a_test_graph_must_match():
     with pytest.raises(UserError, match="same relations"):
         task_of(generated(test_dataset=second_graph()))
+
+
+def test_a_few_links_of_two_classes_can_be_classified():
+    ring = " ".join(f"n{at}-{'pq'[at % 2]}-n{(at + 1) % 12}" for at in range(12))
+    assert task_of(written(ring)).sizes == {"train": 8, "valid": 2, "test": 2}

@@ -12,8 +12,7 @@ from bench.errors import UserError, unknown
 from bench.options import Reading
 from bench.registry import DATASETS
 from bench.tasks.dataset import Dataset
-
-UNPUBLISHED = " (not the published data)"
+from bench.tasks.wording import UNPUBLISHED, plain_name
 
 _NAMED = re.compile(r"(?P<name>[^@:]*)(?:@(?P<folder>.*)|:(?P<settings>.*))?", re.DOTALL)
 
@@ -24,7 +23,7 @@ def load_dataset(source: Any, reading: Reading | None = None) -> Dataset:
     A registered name wins over a file of that name, which ./NAME reaches.
     """
     reading = reading or Reading()
-    if isinstance(source, str) and (named := _NAMED.fullmatch(source.removesuffix(UNPUBLISHED))):
+    if isinstance(source, str) and (named := _NAMED.fullmatch(plain_name(source))):
         name, folder, settings = named.groups()
         exists = os.path.lexists(source)
         if name in DATASETS and (name == source or not exists):

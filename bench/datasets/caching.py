@@ -15,6 +15,7 @@ import xxhash
 
 from bench.cache import Arrays, Blocks, Computed, cached
 from bench.errors import UserError
+from bench.progress import waiting
 from bench.provenance import source_fingerprint
 from bench.storage import digest
 from bench.tasks.dataset import Dataset
@@ -28,12 +29,9 @@ def cached_dataset(files: Sequence[Path], settings: Any, read: Callable[[], Data
     Whatever was logged while reading is logged again each time.
     """
     contents = _contents(files)
-    fresh = False
 
     def compute() -> Computed:
-        nonlocal fresh
-        fresh = True
-        with _listening() as notices:
+        with _held_back() as notices:
             dataset = read()
         for file, before, after in zip(files, contents, _contents(files), strict=True):
             if before != after:
@@ -42,9 +40,9 @@ def cached_dataset(files: Sequence[Path], settings: Any, read: Callable[[], Data
 
     code = source_fingerprint("datasets/**/*.py", "tasks/dataset.py")
     versions = np.__version__, pd.__version__, pa.__version__
-    arrays = cached(f"dataset-{digest(contents, settings, code, versions)}", compute)
-    for level, notice in [] if fresh else _decode(arrays["notices"]):
-        log.log(level, "%s", notice)
+    with waiting("Reading the data"):
+        arrays = cached(f"dataset-{digest(contents, settings, code, versions)}", compute)
+    _say(_decode(arrays["notices"]))
     return _restore(arrays)
 
 
@@ -61,23 +59,31 @@ def _contents(files: Sequence[Path]) -> list[str]:
 
 
 @contextmanager
-def _listening() -> Iterator[list[tuple[int, str]]]:
+def _held_back() -> Iterator[list[tuple[int, str]]]:
+    """Keeps the readers' notices, even those that this caller would not show: the next one may."""
     notices: list[tuple[int, str]] = []
 
     class Listener(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
             notices.append((record.levelno, record.getMessage()))
-            # This handler stands in the way of the one that prints where none is set up.
-            if unheard and logging.lastResort and record.levelno >= logging.lastResort.level:
-                logging.lastResort.handle(record)
 
-    package, listener = logging.getLogger("bench.datasets"), Listener()
-    unheard = not package.hasHandlers()
-    package.addHandler(listener)
+    package = logging.getLogger("bench.datasets")
+    handlers, propagate, level = package.handlers, package.propagate, package.level
+    package.handlers, package.propagate = [Listener()], False
+    package.setLevel(logging.INFO)
+    unsaid = notices
     try:
         yield notices
+        unsaid = []
     finally:
-        package.removeHandler(listener)
+        package.handlers, package.propagate = handlers, propagate
+        package.setLevel(level)
+        _say(unsaid)  # they may explain the error
+
+
+def _say(notices: Sequence[tuple[int, str]]) -> None:
+    for level, notice in notices:
+        log.log(level, "%s", notice)
 
 
 def _flatten(dataset: Dataset, prefix: str = "") -> dict[str, np.ndarray | Blocks]:

@@ -75,3 +75,25 @@ def test_notices_are_given_once_on_every_load(caplog):
     cached_dataset([], None, read)
     cached_dataset([], None, never)
     assert caplog.messages == ["Ignored 100%"] * 2
+
+
+def test_a_notice_that_the_first_caller_hid_reaches_the_second(caplog):
+    def read():
+        logging.getLogger("bench.datasets.reader").info("Read as undirected")
+        return named("x")
+
+    with caplog.at_level(logging.WARNING, "bench"):
+        cached_dataset([], "hidden at first", read)
+    with caplog.at_level(logging.INFO, "bench"):
+        cached_dataset([], "hidden at first", read)
+    assert caplog.messages == ["Read as undirected"]
+
+
+def test_notices_come_before_an_error(caplog):
+    def read():
+        logging.getLogger("bench.datasets.reader").warning("Skipped a title")
+        raise UserError("No rows")
+
+    with pytest.raises(UserError, match="No rows"):
+        cached_dataset([], "failing", read)
+    assert caplog.messages == ["Skipped a title"]

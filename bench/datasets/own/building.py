@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bench.datasets.assembly import assemble
-from bench.datasets.own.checks import check_guesses
+from bench.datasets.own.checks import check_guesses, mention_case
 from bench.datasets.own.folders import Piece
 from bench.datasets.own.grid import shown
 from bench.datasets.own.links import ENDS, LinkTable, read_links
@@ -101,6 +101,7 @@ def _numbered(source: Source, reading: Reading) -> _Numbered:
 
     numbering = Numbering.of([end.categories for end in ids])
     pairs = numbering.pairs(ids)
+    mention_case(source.name, numbering.ids)
     if (types := _end_types(tables)) is None:
         return _Numbered(source.name, numbering, pairs, meaning, dropped)
     if (node_types := _one_type_each(pairs, types, numbering)) is None:

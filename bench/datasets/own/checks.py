@@ -28,6 +28,21 @@ def check_guesses(tables: Sequence[LinkTable], known: pd.Index | None = None) ->
         raise roles.unclear(triples[0].table)
 
 
+def mention_case(name: str, ids: pd.Index) -> None:
+    """ASPIRIN is Aspirin, but the gene TP53 is not Tp53: only the user can tell."""
+    folded = ids.str.lower()
+    if (again := folded.duplicated()).any():
+        first, second = ids[folded == folded[again][0]][:2]
+        log.warning(
+            "%s: ids that differ only in letter case are separate nodes, such as %s and %s "
+            "(%s in all). If they are one node, spell them alike.",
+            name,
+            shown(first),
+            shown(second),
+            f"{again.sum():,}",
+        )
+
+
 def _check_header(links: LinkTable, tables: Sequence[LinkTable], known: pd.Index | None) -> None:
     """A header's names are nowhere else, while a first row's values, like any row's, recur."""
     table = links.table

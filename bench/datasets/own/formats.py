@@ -81,13 +81,17 @@ class Frame(Grid):
         self._frame = frame.reset_index(allow_duplicates=True) if means_something else frame
         labels = self._frame.columns
         self.labels = None if labels.dtype.kind == "i" else [str(label) for label in labels]
+        rest = [f"Unnamed: {at}" for at in range(1, len(labels))]
+        if rest and list(labels[1:]) == rest:  # pandas took a title for the header
+            self.labels, self.may_have_header = None, True
         first = [as_text(_arrow(column)) for _, column in self._frame.head(HEAD_ROWS).items()]
         rows = enumerate(zip(*(column.to_pylist() for column in first), strict=True), 1)
         self.head = [Row(line, cells) for line, row in rows if (cells := tidy(row))]
 
     def read(self, first_line: int, width: int, positions: Sequence[int]) -> Block:
         frame = self._columns(positions)
-        filled = frame.notna().any(axis=1).to_numpy()
+        filled = frame.notna().any(axis=1).to_numpy(copy=True)
+        filled[: first_line - 1] = False
         frame = frame if filled.all() else frame[filled]
         columns = (_arrow(column) for _, column in frame.items())
         return Block(np.flatnonzero(filled) + 1, dict(zip(positions, columns, strict=True)))

@@ -172,3 +172,10 @@ def test_reading_a_file_imports_no_graph_library(write):
         "assert not {'torch', 'networkx', 'openpyxl'} & {*sys.modules}"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_frame_whose_title_pandas_took_for_the_header(write):
+    name = write("Indications,, / ,, / Drug,Disease,Notes / a,x,seen / ,, / b,x, / b,y,")
+    data = own.read(pd.read_csv(name))
+    assert sorted(data.node_ids) == ["a", "b", "x", "y"]
+    assert (len(data.pairs), data.node_type_names) == (3, ("disease", "drug"))

@@ -213,3 +213,9 @@ def test_a_column_may_turn_from_numbers_to_other_text_at_any_point(load, monkeyp
 def test_a_stray_among_numeric_ids_is_mentioned(load, caplog):
     assert "NaN" in load("1,2 / 2,3 / 3,4 / NaN,1").node_ids
     assert "whole number but for 'NaN'" in caplog.text
+
+
+def test_ids_that_differ_only_in_case_are_pointed_out(load, caplog):
+    data = load("source,target / Aspirin,pain / ASPIRIN,fever / ibuprofen,pain")
+    assert data.num_nodes == 5
+    assert "such as 'ASPIRIN' and 'Aspirin' (1 in all)" in caplog.text

@@ -30,7 +30,7 @@ Models = Annotated[
 Trials = Annotated[
     int | None, Option(help="Tune each model with so many trials for each seed. Default: none.")
 ]
-Save = Annotated[Path | None, Option(help="Save the winner, for `bench predict`.")]
+Save = Annotated[Path | None, Option(metavar="FILE", help="Save the winner, for `bench predict`.")]
 
 
 @shared(Reading, Protocol, Compute)

@@ -25,11 +25,14 @@ Settings = Annotated[
 Seed = Annotated[int, Option(min=0, help="The first seed.")]
 Seeds = Annotated[int, Option(min=1, help="How many seeds; each redraws the split.")]
 Metric = Annotated[str, Option(help="The validation metric to maximise.")]
-Out = Annotated[Path, Option(help="Where records go.")]
-Save = Annotated[Path | None, Option(help="Save the trained model, for `bench predict`.")]
+Out = Annotated[Path, Option(metavar="DIR", help="Where records go.")]
+Save = Annotated[
+    Path | None, Option(metavar="FILE", help="Save the trained model, for `bench predict`.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Plugins = Annotated[
-    list[Path] | None, Option("--plugin", help="A Python file that registers models or datasets.")
+    list[Path] | None,
+    Option("--plugin", metavar="FILE", help="A Python file that registers models or datasets."),
 ]
 
 

@@ -19,7 +19,7 @@ EXAMPLE = "bench predict model.bench --top 20"
 @shared(Reading)
 def command(
     file: Annotated[Path, Argument(help="A model that --save wrote.")],
-    pairs: Annotated[Path | None, Option(help="A table of pairs to score.")] = None,
+    pairs: Annotated[Path | None, Option(metavar="FILE", help="A table of pairs to score.")] = None,
     top: Annotated[int | None, Option(help="List this many missing links.")] = None,
     node: Annotated[str | None, Option(metavar="ID", help="With --top: only this node's.")] = None,
     candidates: Annotated[
@@ -33,7 +33,10 @@ def command(
     ] = None,
     pairs_columns: Annotated[str | None, Option(help="--columns for --pairs, likewise.")] = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Write a .csv, .tsv, .xlsx or .parquet file.")
+        Path | None,
+        Option(
+            "--output", "-o", metavar="FILE", help="Write a .csv, .tsv, .xlsx or .parquet file."
+        ),
     ] = None,
     device: Annotated[str | None, Option(help="cpu, cuda or cuda:N.")] = None,
     threads: Annotated[int | None, Option(help="CPU threads. Default: every core.")] = None,

@@ -30,7 +30,9 @@ Trials = Annotated[
     int | None, Option(help="Trials in all, stored ones included. Default: 30, unless timed.")
 ]
 Timeout = Annotated[str | None, Option(help="Stop after so many seconds, or 30m, or 2h.")]
-Space = Annotated[Path | None, Option(help="A YAML search space. Default: the model's own.")]
+Space = Annotated[
+    Path | None, Option(metavar="FILE", help="A YAML search space. Default: the model's own.")
+]
 Seed = Annotated[int, Option(min=0, help="Seeds the split, the engine and every trial.")]
 Prune = Annotated[bool, Option(help="Stop hopeless trials early.")]
 FromDefaults = Annotated[bool, Option(help="Try the model's defaults first.")]

@@ -64,7 +64,7 @@ def compare(
     """
     chosen, seeding = Options.sort(options), Seeding(seed, seeds)
     plan = Plan(engine, trials, metric=metric)
-    check_destinations(out, save)
+    check_destinations(out, save, dataset, chosen.reading.nodes, chosen.reading.test_graph)
     field = _Field(_named(models), seeding.each(), plan, Records(Path(out)))
     if models is None:
         field.absent += [
@@ -95,7 +95,6 @@ def compare(
             work = [(task, Job(won.model, won.params, won.seed, metric))]
             (outcome,) = run_all(pool, work, field.records, total=1, keep_state=[0])
             save_trained(save, data, task, outcome.result(), outcome.state or {})
-            log.info("Saved %s to %s.", won.model, save)
     return board
 
 

@@ -13,7 +13,7 @@ from bench.tasks.audit import Audit, audit, links_sharing_a_pair
 from bench.tasks.building import build_task, known_graph
 from bench.tasks.choices import has_own_split, resolve
 from bench.tasks.dataset import Dataset
-from bench.tasks.wording import describe
+from bench.tasks.wording import describe, link_counts
 
 LARGEST_TASK = 5_000_000  # links to predict; beyond that, only a sampled task is built
 MOST_ROWS = 30  # in a table for people; the JSON has them all
@@ -104,8 +104,8 @@ class Info:
         if "problem" in self.task:
             return f"No task: {self.task['problem']}"
         rows = [
-            ("Task", describe(self.task["protocol"])),
-            ("Examples", _counted(self.task["links"])),
+            ("Task", describe(self.task["protocol"], counts=False)),
+            ("Examples", link_counts(self.task["protocol"], self.task["links"])),
         ]
         return _table(rows)
 

@@ -12,10 +12,11 @@ from tabulate import tabulate
 
 from bench.records import Run, slug
 from bench.storage import digest
-from bench.tasks.wording import describe
+from bench.tasks.wording import describe, link_counts, plain_name
 from bench.workflows.running import RunResult, settings_text
 
 LEVEL = 0.05  # of the false discovery rate
+FEW_LINKS = 100  # below this, the standard error of an AUC is about 0.05 or more
 
 
 class Absence(NamedTuple):
@@ -127,7 +128,8 @@ class Leaderboard:
         low, high = self.seeds[0], self.seeds[-1]
         seeds = f"seeds {low} to {high} (mean ± standard deviation)"
         seeds = seeds if high > low else f"seed {low}"
-        return f"Models on {self.first.dataset} by validation {self.first.metric}, {seeds}"
+        dataset = plain_name(self.first.dataset)
+        return f"Models on {dataset} by validation {self.first.metric}, {seeds}"
 
     @property
     def noise(self) -> str:
@@ -143,6 +145,11 @@ class Leaderboard:
     @property
     def notes(self) -> list[str]:
         notes = [note for entry in self.ranking for note in entry.result.notes]
+        if len(self.ranking) > 1 and (count := self.first.links["valid"]) < FEW_LINKS:
+            notes.append(
+                f"The ranking rests on {count} validation links a seed, so much of it is luck. "
+                "More --seeds steady it, and so does a larger share, as in --split 70/15/15."
+            )
         if self.tuned:
             notes.append(
                 "Each seed has its own search. A tuned model's validation score is the best of "
@@ -175,13 +182,12 @@ class Leaderboard:
 
     def facts(self) -> list[tuple[str, str]]:
         """The labelled lines that go under the table."""
-        sizes = "{train:,} training, {valid:,} validation, {test:,} test".format(**self.first.links)
         params = settings_text(self.first.params)
         params += f" (tuned for seed {self.first.seed})" * bool(self.ranking[0].searches)
         return [
             ("Winner", f"{self.first.model} {params}".strip()),
-            ("Protocol", describe(self.first.protocol)),
-            ("Links", sizes),
+            ("Protocol", describe(self.first.protocol, counts=False)),
+            ("Links", link_counts(self.first.protocol, self.first.links)),
             ("Noise", self.noise),
             *(("Note", note) for note in self.notes),
             *((status.title(), f"{model}: {reason}") for model, status, reason in self.absent),

@@ -26,7 +26,7 @@ from bench.registry import MODELS, load_plugins
 from bench.saving import Saved, read_model
 from bench.tasks.dataset import Dataset
 from bench.tasks.scaling import rescaled
-from bench.tasks.wording import describe
+from bench.tasks.wording import describe, plain_name
 
 log = logging.getLogger(__name__)
 
@@ -97,7 +97,8 @@ class Predictor:
     def __repr__(self) -> str:
         saved = self.saved
         score = f", test AUC {saved.test['auc']:.4f}" if "auc" in saved.test else ""
-        return f"{saved.model} on {saved.dataset.name}{score} ({describe(saved.protocol)})"
+        dataset = plain_name(saved.dataset.name)
+        return f"{saved.model} on {dataset}{score} ({describe(saved.protocol)})"
 
     def score(self, pairs: Any, **reading: Any) -> pd.DataFrame:
         """A row for each pair of a file, a table or a list, in order.
@@ -162,6 +163,12 @@ class Predictor:
         )
         if not complete:
             log.info("Scored %s promising pairs; --candidates sets how many.", f"{len(pairs):,}")
+        if len(scores) > 1 and np.ptp(scores) == 0:
+            log.warning(
+                "%s gives every candidate the same score, so this list is arbitrary. "
+                "`bench compare` finds a model that suits the graph.",
+                self.saved.model,
+            )
         best = np.argsort(-scores, kind="stable")[: listing.top]
         return self._better_way(pairs[best])[0], pd.DataFrame({"score": scores[best]})
 
@@ -213,10 +220,10 @@ class Predictor:
     def _number(self, node: str) -> int:
         number = self._numbering.find(pd.Index([node], dtype="str"))[0]
         if number < 0:
-            raise UserError(
-                f"The graph has no node {node!r}. Its ids look like {self.node_ids[0]!r}; "
-                "a newer graph goes in --graph."
-            )
+            alike = self.node_ids[self.node_ids.str.lower() == node.lower()]
+            hint = f"Its ids look like {self.node_ids[0]!r}; a newer graph goes in --graph."
+            hint = f"Did you mean {alike[0]!r}?" if len(alike) else hint
+            raise UserError(f"The graph has no node {node!r}. {hint}")
         return int(number)
 
 

@@ -1,5 +1,6 @@
 """`bench.run`: one model on one dataset, over one or more seeds."""
 
+import logging
 import os
 import statistics
 import tempfile
@@ -18,14 +19,17 @@ from bench.experiment import Job, resolve
 from bench.models.base import Context, State
 from bench.options import Options
 from bench.parameters import Checked, parameter
+from bench.progress import waiting
 from bench.records import Records, Run, Scores
 from bench.registry import MODELS
 from bench.tasks.building import build_task
 from bench.tasks.dataset import Dataset
 from bench.tasks.task import Task
-from bench.tasks.wording import describe
+from bench.tasks.wording import describe, link_counts, plain_name
 from bench.workers.batch import run_all
 from bench.workers.pool import Pool
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -94,15 +98,13 @@ class RunResult:
             [name, *(_cell(means.get(name), spread.get(name)) for means, spread in columns)]
             for name in self.valid | self.test
         ]
-        links = self.runs[0].links
+        first = self.runs[0]
         return "\n".join(
             [
                 tabulate(rows, ["", "validation", "test"], disable_numparse=True),
                 "",
-                f"Protocol:   {describe(self.runs[0].protocol)}",
-                "Links:      {train:,} training, {valid:,} validation, {test:,} test".format(
-                    **links
-                ),
+                f"Protocol:   {describe(first.protocol, counts=False)}",
+                f"Links:      {link_counts(first.protocol, first.links)}",
                 *(f"Note:       {note}" for note in self.notes),
             ]
         )
@@ -115,7 +117,7 @@ class RunResult:
             seeds += f" (epoch {first.best_epoch} of {first.epochs})" * (first.epochs > 1)
         return "\n".join(
             [
-                f"{first.model} on {first.dataset}, {seeds}",
+                f"{first.model} on {plain_name(first.dataset)}, {seeds}",
                 "",
                 self.scores_text(),
                 f"Parameters: {settings_text(self.params) or 'none'}",
@@ -146,7 +148,7 @@ def run(
     chosen = Options.sort(options)
     seeding = Seeding(seed, seeds)
     given = MODELS[model].check(params or {})
-    check_destinations(out, save)
+    check_destinations(out, save, dataset, chosen.reading.nodes, chosen.reading.test_graph)
     records = Records(Path(out))
     jobs = [Job(model.lower(), given, each, metric) for each in seeding.each()]
 
@@ -168,8 +170,11 @@ def run(
     return RunResult(runs, records.path(Run, first.dataset, runs[0].key).parent)
 
 
-def check_destinations(out: str | Path, save: str | Path | None) -> None:
-    """Refuses places that cannot be written to, before any time is spent."""
+def check_destinations(out: str | Path, save: str | Path | None, *inputs: Any) -> None:
+    """Refuses places that cannot be written to, or must not be, before any time is spent."""
+    files = [each for each in inputs if isinstance(each, str | Path) and Path(each).exists()]
+    if save and Path(save).is_file() and any(map(Path(save).samefile, files)):
+        raise UserError(f"--save would overwrite {save}, which is an input.")
     if save and Path(save).is_dir():
         raise UserError(f"{save} is a folder. Give --save the name of a file.")
     for folder in [Path(out), *([Path(save).parent] if save else [])]:
@@ -190,6 +195,7 @@ def check_metric(task: Task, metric: str) -> None:
         raise unknown("metric", metric, defined)
 
 
+@waiting("Saving the model")
 def save_trained(path: str | Path, dataset: Dataset, task: Task, run: Run, state: State) -> None:
     """Saves the model of a run that a worker trained."""
     from bench.saving import save_model
@@ -197,6 +203,7 @@ def save_trained(path: str | Path, dataset: Dataset, task: Task, run: Run, state
     model = MODELS[run.model](Context(task.schema, run.seed), **run.params)
     model.restore(state)
     save_model(Path(path), dataset, task, run, model)
+    log.info("Saved %s to %s.", run.model, path)
 
 
 def settings_text(params: Mapping[str, Any]) -> str:

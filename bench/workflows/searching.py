@@ -13,6 +13,7 @@ from bench.datasets import load_dataset
 from bench.options import Options
 from bench.records import Records, Run, Scores
 from bench.tasks.building import build_task
+from bench.tasks.wording import plain_name
 from bench.tuning.loop import Tuned, tune
 from bench.tuning.plan import Plan
 from bench.tuning.space import Source, Space
@@ -95,7 +96,7 @@ class SearchResult:
         counts = ", ".join(f"{count} {state}" for state, count in sorted(endings.items()))
         return "\n".join(
             [
-                f"{' or '.join(self.space.models)} on {self.run.dataset}: "
+                f"{' or '.join(self.space.models)} on {plain_name(self.run.dataset)}: "
                 f"{endings.total()} trials by {self.plan.engine} ({counts})",
                 f"Best by validation {self.plan.metric} is trial {self.tuned.best.number}: "
                 f"{settings_text(self.params)}",
@@ -137,7 +138,7 @@ def search(
     searched = Space.load(model, space, params)
     if model and searched.models != (model.lower(),):
         log.info("The space chooses the model, from %s.", ", ".join(searched.models))
-    check_destinations(out, save)
+    check_destinations(out, save, dataset, chosen.reading.nodes, chosen.reading.test_graph, space)
 
     with Pool(chosen.compute, chosen.compute.workers or plan.side_by_side, isolate=True) as pool:
         if not has_searched(Path(out), searched):  # else there may be nothing left to run

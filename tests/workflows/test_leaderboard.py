@@ -108,3 +108,8 @@ def test_files_hold_the_scores_and_the_protocol_and_keep_text_as_text(tmp_path):
     assert {model, board.title, " broken: @SUM(1) # `c` &amp;"} <= set(texts)
     assert "LEAKY" in page
     assert (board.folder / "leaderboard.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_ranking_on_few_validation_links_says_so(tmp_path):
+    board = board_of(tmp_path, {"a": (0.9, [0.8]), "b": (0.8, [0.7])})
+    assert "rests on 10 validation links" in str(board)

@@ -182,3 +182,16 @@ def test_a_plug_in_model_needs_its_file_again(tmp_path):
     assert (refused.returncode, "--plugin" in refused.stderr) == (2, True)
     lines = command("predict m --top 1 --plugin mine.py").stdout.splitlines()
     assert lines == ["source,target,score", "007,n33,33.0"]
+
+
+def test_a_node_in_the_wrong_case_gets_its_spelling(adamic_adar):
+    with pytest.raises(UserError, match="Did you mean 'n12'"):
+        bench.load(adamic_adar).top(1, node="N12")
+
+
+def test_a_list_that_no_score_orders_is_called_arbitrary(train, adamic_adar, caplog):
+    bench.load(adamic_adar).top(3)
+    assert "arbitrary" not in caplog.text
+    two_sided = FACTS.loc[FACTS["relation"] == "likes", ["head", "tail"]]
+    bench.load(train("cn", two_sided)).top(3)  # the two sides have no neighbour in common
+    assert "this list is arbitrary" in caplog.text

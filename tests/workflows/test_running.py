@@ -1,10 +1,12 @@
 # ruff: noqa: F811
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import bench
+from bench.datasets import load_dataset
 from tests.reference.toy import ON_RING, command, diary, task  # noqa: F401
 
 ONE = {"device": "cpu", "threads": 1}
@@ -66,3 +68,21 @@ def test_standard_output_is_one_json_object_whatever_the_model_prints(tmp_path):
     assert (run["seed"], run["epochs"], run["test"]) == (0, 10, result["test"])
     assert run["seconds"].keys() >= {"extract", "train", "evaluate"}
     assert "hello from the model" in done.stderr
+
+
+@pytest.mark.parametrize("workflow", ["run", "search", "compare"])
+def test_saving_never_overwrites_the_data(tmp_path, workflow):
+    links = tmp_path / "links.csv"
+    links.write_text("a,b")
+    model = [] if workflow == "compare" else ["toy"]
+    with pytest.raises(bench.UserError, match="would overwrite"):
+        getattr(bench, workflow)(*model, str(links), save=links, out=tmp_path, **ONE)
+    assert links.read_text() == "a,b"
+
+
+def test_counts_and_warnings_are_printed_once(tmp_path):
+    name = "ring@here (not the published data)"
+    data = replace(load_dataset("ring"), name=name, published=False)
+    text = str(bench.run("toy", data, train_links=1234, out=tmp_path, **ONE))
+    assert "1,234 training (sampled), 90 validation" in text
+    assert (text.count("1,234"), text.lower().count("not the published data")) == (1, 1)

@@ -14,6 +14,7 @@ from types import ModuleType
 import cloudpickle
 
 from bench.errors import UserError
+from bench.provenance import code_fingerprint
 from bench.registry import MODELS
 from bench.tasks.task import Task
 from bench.workers.outcome import Order, Outcome
@@ -31,7 +32,7 @@ class Parcel:
 
     @classmethod
     def of(cls, name: str) -> "Parcel":
-        return _pack(name, MODELS[name])
+        return _pack(name, MODELS[name], code_fingerprint(MODELS[name]))
 
     @property
     def from_script(self) -> bool:
@@ -53,7 +54,8 @@ def loaded_plugins() -> list[ModuleType]:
 
 
 @cache
-def _pack(name: str, kind: type) -> Parcel:
+def _pack(name: str, kind: type, _code: str) -> Parcel:
+    """Packed anew whenever `_code` says that a value which the model reads has changed."""
     for each in kind.__mro__:
         if each.__module__ == "__main__":  # a worker could not look up the names in text hints
             each.__annotations__ = inspect.get_annotations(each, eval_str=True)

@@ -12,6 +12,7 @@ from bench.kernels.edge_networks import Gate, relational_sum
 from bench.kernels.edges import Edges
 from bench.kernels.messages import weighted_sum
 from bench.kernels.subgraphs import Batch, Neighbourhood, Subgraphs
+from bench.models.attention import attention_table, require_one_pair
 from bench.models.labelling import distance_pairs
 from bench.models.layers import Attention, NodeInput, glorot
 from bench.models.subgraph_model import CAPS, SubgraphModel
@@ -54,7 +55,7 @@ class GATLayer(nn.Module):
 
     def weights(self, edges: Edges, h: Tensor) -> Tensor:
         """Those of the edges, and then those of the self-loops."""
-        return torch.cat(self.attention.shares(edges, h @ self.projection))
+        return self.attention.shares(edges, h @ self.projection)
 
 
 class Network(nn.Module):
@@ -127,14 +128,9 @@ class GraIL(SubgraphModel):
     @torch.no_grad()
     def attention(self, query: Query) -> pd.DataFrame:
         """For one pair: the last layer's weight on each edge of its subgraph."""
-        if len(query) != 1:
-            raise ValueError(f"Attention is read for one pair, not {len(query)}.")
+        require_one_pair(query)
         unmerged = Subgraphs.cut(query, self.prepare(query).recipe)
         batch, network = unmerged.batch(query.graph, np.r_[0]), cast(Network, self.network)
         last = cast(RelationalLayer | GATLayer, network.layers[-1])
-        weight = last.weights(batch.edges, network.states(batch)[-2]).cpu().numpy()
-        loops = np.arange(len(weight) - len(batch.edges.source))
-        source, target = (
-            batch.nodes[np.r_[rows, loops]] for rows in (batch.edges.source, batch.edges.target)
-        )
-        return pd.DataFrame({"source": source, "target": target, "weight": weight})
+        weights = last.weights(batch.edges, network.states(batch)[-2])
+        return attention_table(batch.nodes, batch.edges, weights)

@@ -84,9 +84,11 @@ class Attention(nn.Module):
     def forward(self, edges: Edges, values: Tensor) -> Tensor:
         return attend(edges, values, self.attention, self._type_scores(), self.bias)
 
-    def shares(self, edges: Edges, values: Tensor) -> tuple[Tensor, Tensor]:
-        """The attention on each edge, and on each target's self-loop."""
-        return portable.attention_shares(edges, values, self.attention, self._type_scores())
+    def shares(self, edges: Edges, values: Tensor) -> Tensor:
+        """The attention on each edge, and then on each target's self-loop."""
+        return torch.cat(
+            portable.attention_shares(edges, values, self.attention, self._type_scores())
+        )
 
     def _type_scores(self) -> Tensor:
         if self.edge_projection is None or self.edge_attention is None:

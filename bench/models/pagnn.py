@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from bench.graph import Graph, Query
 from bench.kernels.egos import Egos, centres
+from bench.models.attention import attention_table, require_one_pair
 from bench.models.neural import NeuralModel, chunks
 from bench.models.pagnn_network import Batch, Embedded, Network
 from bench.parameters import parameter
@@ -96,10 +97,8 @@ class PaGNN(NeuralModel):
     @torch.no_grad()
     def attention(self, query: Query) -> pd.DataFrame:
         """For one pair: what each end attends to in the last aggregation step, itself included."""
-        if len(query) != 1:
-            raise ValueError(f"Attention is read for one pair, not {len(query)}.")
-        source, target, weight = self._network.attention(self.batch(self.prepare(query), np.r_[0]))
-        return pd.DataFrame({"source": source, "target": target, "weight": weight.cpu().numpy()})
+        require_one_pair(query)
+        return attention_table(*self._network.attention(self.batch(self.prepare(query), np.r_[0])))
 
     def _through_cache(self, graph: Graph, links: np.ndarray) -> Iterator[Tensor]:
         """Section 2.6: logits for as many leading links as one filling of the cache serves.

@@ -127,18 +127,13 @@ class Network(nn.Module):
         r = F.elu(self.layers[-1](plan.layers[-1], self._last_values(embedded, plan)))  # (4)
         return self.mlp(r.view(len(ends), -1))  # (5), (6)
 
-    def attention(self, batch: Batch) -> tuple[np.ndarray, np.ndarray, Tensor]:
-        """The last layer's sources, targets and weights, with each receiver's own share."""
+    def attention(self, batch: Batch) -> tuple[np.ndarray, Edges, Tensor]:
+        """The last layer's nodes, edges and weights, with each receiver's own share."""
         embedded = self.embed(batch.egos, self.bridges(*batch))
         plan = batch.egos.aggregation(self.routes(batch.ends), embedded.x, embedded.h)
         edges, nodes = plan.layers[-1], batch.egos.nodes[plan.rows]
         shares = cast(Attention, self.layers[-1]).shares(edges, self._last_values(embedded, plan))
-        loops = np.arange(edges.num_targets)
-        return (
-            nodes[np.r_[edges.source, loops]],
-            nodes[np.r_[edges.target, loops]],
-            torch.cat(shares),
-        )
+        return nodes, edges, shares
 
     def _inputs(self, egos: Egos) -> tuple[Tensor, np.ndarray]:
         """The distinct projected inputs, and which of them each row has."""

@@ -8,11 +8,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from bench.errors import UserError
 from bench.graph import Graph, Query
 from bench.kernels.edges import Edges
 from bench.kernels.fields import Field
 from bench.kernels.messages import weighted_sum
+from bench.models.attention import attention_table, require_one_pair
 from bench.models.encoders import EncoderModel, FieldInput, Pairs, pick
 from bench.models.layers import Attention, Convolution, glorot
 from bench.models.neural import chunks
@@ -80,15 +80,9 @@ class PinSageGAT(PinSageGCN):
     @torch.no_grad()
     def attention(self, query: Query) -> pd.DataFrame:
         """The last layer's weights on the edges into one pair's two nodes, self-loops included."""
-        if len(query) != 1:
-            raise UserError(f"Attention is read for one pair at a time, not {len(query)}.")
+        require_one_pair(query)
         network, pairs = cast(Network, self.network.eval()), self.prepare(query)
         field = pairs.sampler.around(pairs.ends, self.hops)
         edges, values = network.last_input(query.graph, field)
-        loops = np.arange(edges.num_targets)
         shares = cast(Attention, network.layers[-1]).shares(edges, values)
-        return pd.DataFrame({
-            "source": field.nodes[np.r_[edges.source, loops]].astype(np.int64),
-            "target": field.nodes[np.r_[edges.target, loops]].astype(np.int64),
-            "weight": torch.cat(shares).cpu().numpy(),
-        })  # fmt: skip
+        return attention_table(field.nodes, edges, shares)

@@ -4,6 +4,7 @@ import torch
 from torch.func import functional_call
 from torch_geometric.data import Batch
 
+from bench.errors import UserError
 from bench.graph import Query
 from bench.kernels import edge_networks, messages
 from bench.models.base import Context
@@ -60,7 +61,7 @@ def test_attention_is_the_last_layer_s_gate_on_each_edge():
     found = model.attention(query[:1])[["source", "target", "weight"]].to_numpy()
     np.testing.assert_allclose(sorted(found.tolist()), sorted(expected.tolist()), atol=1e-5)
     assert model.attention(query[2:3]).empty
-    with pytest.raises(ValueError, match="one pair"):
+    with pytest.raises(UserError, match="one pair"):
         model.attention(query)
 
 

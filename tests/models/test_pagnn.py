@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch_geometric.data import Batch
 
+from bench.errors import UserError
 from bench.graph import Graph, Query
 from bench.kernels import edge_networks, lstm, messages
 from bench.kernels.egos import Egos
@@ -134,7 +135,7 @@ def test_attention_is_the_last_layer_s(kind, pair):
     found = table.set_index(["source", "target"]).weight.to_dict()
     assert len(found) == len(table)
     assert found == pytest.approx(Transcription(model)(graph, *pair)[1], abs=1e-5)
-    with pytest.raises(ValueError, match="one pair"):
+    with pytest.raises(UserError, match="one pair"):
         model.attention(Query.about(graph, PAIRS))
 
 

@@ -56,6 +56,12 @@ def resolve(task: Task, job: Job) -> tuple[type[Model], dict[str, Any]]:
     return kind, params | given
 
 
+def untrained(task: Task, job: Job) -> Model:
+    """The job's model, ready to be fitted or restored."""
+    kind, params = resolve(task, job)
+    return kind(Context(task.schema, job.seed, job.device, job.threads), **params)
+
+
 def run_key(task: Task, job: Job) -> str:
     """A fingerprint of everything that decides a run's result."""
     kind, params = resolve(task, job)
@@ -65,8 +71,7 @@ def run_key(task: Task, job: Job) -> str:
 
 def execute(task: Task, job: Job, listener: Listener | None = None) -> tuple[Run, Model]:
     """Trains a model, keeps its best epoch by validation score, and scores that."""
-    kind, params = resolve(task, job)
-    model = kind(Context(task.schema, job.seed, job.device, job.threads), **params)
+    model = untrained(task, job)
     watch = Stopwatch("extract", "train", "validate", "evaluate")
     scorer = _Scorer(task, model, watch)
     curve: list[dict[str, Scores]] = []
@@ -99,7 +104,7 @@ def execute(task: Task, job: Job, listener: Listener | None = None) -> tuple[Run
         key=run_key(task, job),
         dataset=task.dataset,
         model=job.model,
-        params=params,
+        params=resolve(task, job)[1],
         seed=job.seed,
         protocol=dict(task.protocol),
         links=task.sizes,
@@ -125,8 +130,7 @@ def execute(task: Task, job: Job, listener: Listener | None = None) -> tuple[Run
 
 def score_trial(task: Task, job: Job, run: Run, state: State) -> Run:
     """A finished trial's run as `job` would have ended it, with no need to train again."""
-    kind, params = resolve(task, job)
-    model = kind(Context(task.schema, job.seed, job.device, job.threads), **params)
+    model = untrained(task, job)
     watch = Stopwatch()
     scorer = _Scorer(task, model, watch)
     with limited_threads(job.threads), watch.running():

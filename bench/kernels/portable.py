@@ -24,7 +24,7 @@ _moved: WeakKeyDictionary[Edges, _Moved] = WeakKeyDictionary()
 
 def on_device(edges: Edges, device: torch.device) -> _Moved:
     """The edges on the device, copied once for all of a batch's layers."""
-    if edges not in _moved:
+    if edges not in _moved or _moved[edges].source.device != device:
         indices = np.stack([edges.source, edges.target, edges.type], dtype=np.int64)
         source, target, kind = torch.as_tensor(indices, device=device)
         _moved[edges] = _Moved(source, target, kind, torch.as_tensor(edges.weight, device=device))

@@ -1,13 +1,9 @@
-"""Where paper files are, and their YAML."""
+"""Where paper files are."""
 
 from pathlib import Path
-from typing import Any
 
-import yaml
-
+from bench import yaml_files
 from bench.errors import UserError, unknown
-
-MAX_BYTES = 1_000_000
 
 
 def shipped() -> dict[str, Path]:
@@ -15,7 +11,9 @@ def shipped() -> dict[str, Path]:
 
 
 def summaries() -> dict[str, str]:
-    return {name: parse(read(path))["title"] for name, path in shipped().items()}
+    return {
+        name: yaml_files.parse(path.read_bytes(), path)["title"] for name, path in shipped().items()
+    }
 
 
 def locate(paper: str | Path) -> Path:
@@ -25,18 +23,3 @@ def locate(paper: str | Path) -> Path:
     if Path(paper).is_file():
         return Path(paper)
     raise UserError(f"{unknown('paper', str(paper), shipped())} There is no such file either.")
-
-
-def read(path: Path) -> bytes:
-    with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise UserError("It is over the limit of 1 MB for a paper file.")
-    return content
-
-
-def parse(content: bytes) -> Any:
-    try:
-        return yaml.safe_load(content)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise UserError(f"It is not valid YAML: {' '.join(str(error).split())}") from error

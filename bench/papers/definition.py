@@ -9,9 +9,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from bench import yaml_files
 from bench.errors import UserError, unknown
 from bench.options import Reading
-from bench.papers import catalogue
 from bench.parameters import Checked, parameter
 from bench.records import slug
 
@@ -132,10 +132,11 @@ class Paper:
 
 
 def load(path: Path, name: str | None = None) -> Paper:
+    content = yaml_files.read(path, "paper file")
+    parsed = yaml_files.parse(content, path)
     with within(str(path)):
-        content = catalogue.read(path)
         top = _mapping(
-            catalogue.parse(content),
+            parsed,
             ("title", "citation", "settings", "datasets", "models", "labels", "budgets", "items"),
         )
         sections = {}

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
+from bench import yaml_files
 from bench.errors import UserError, unknown
 from bench.models.base import Model
 from bench.registry import MODELS
@@ -18,7 +18,6 @@ Point = dict[str, Any]  # a value for every dimension of a space
 Source = str | Path | Mapping[str, Any]
 
 _PACKAGE = Path(__file__).parents[1]
-_MAX_BYTES = 1_000_000
 _FORMS = "a list of choices, {low: ..., high: ..., log: true} or one value"
 
 
@@ -146,16 +145,7 @@ def _own_space(model: str) -> Source:
 
 
 def _read(path: str | Path) -> dict[Any, Any]:
-    try:
-        with Path(path).open("rb") as file:
-            content = file.read(_MAX_BYTES + 1)
-        if len(content) > _MAX_BYTES:
-            raise UserError(f"{path} is over the limit of 1 MB for a search space.")
-        entries = yaml.safe_load(content)
-    except OSError as error:
-        raise UserError(f"Cannot read the search space {path}: {error.strerror}.") from error
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    entries = yaml_files.parse(yaml_files.read(path, "search space"), path)
     if not entries or not isinstance(entries, dict):
         raise UserError(f"{path} must give each parameter {_FORMS}.")
     return entries

@@ -82,7 +82,7 @@ def test_an_item_cannot_name_another_file(tmp_path, name):
 )  # fmt: skip
 def test_a_file_that_is_no_paper_is_refused(tmp_path, content, message):
     (tmp_path / "p.yaml").write_bytes(content)
-    with pytest.raises(UserError, match=f"p.yaml: .*{message}"):
+    with pytest.raises(UserError, match=f"p.yaml.*{message}"):
         definition.load(tmp_path / "p.yaml")
 
 

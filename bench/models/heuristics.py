@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 def heuristic(name: str) -> Callable[[Formula], Formula]:
     """Registers `function(graph, pairs) -> scores` as a model. A higher score is a likelier link.
 
-    The graph that the function is given never holds what is hidden of the pairs it is asked about.
+    A pair that the graph joins is asked about again, without what is hidden, and that score counts.
     """
     if not isinstance(name, str):
         raise UserError('A heuristic needs a name, as in @bench.heuristic("my-score").')

@@ -22,6 +22,9 @@ class Reading(Checked):
     directed: bool | None = parameter(
         None, "Whether links point one way. Default: relations do, unless stored both ways."
     )
+    ignore_case: bool | None = parameter(
+        None, "Whether ids that differ only in letter case are one node. Default: no, and warn."
+    )
     separator: str | None = parameter(None, "What parts the columns: a character, tab or space.")
     comments: bool | None = parameter(None, "Whether a line that starts with # is a comment.")
     encoding: str | None = parameter(None, "The text's encoding, such as cp1252. Default: UTF-8.")

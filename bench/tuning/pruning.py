@@ -10,7 +10,7 @@ import optuna
 
 from bench.tuning.trial import Trial
 
-KEPT_PERCENT = 50.0
+KEPT_PERCENT = 25.0  # keeping half saves less than half the time, once an engine has homed in
 WARM_UP_SHARE = 0.1  # of the epochs; every trial gets at least these
 
 

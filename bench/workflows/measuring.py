@@ -10,13 +10,13 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-from scipy import sparse
 
 from bench.errors import UserError
-from bench.experiment import Job, resolve
+from bench.experiment import Job, untrained
 from bench.graph import Graph, Query
 from bench.hardware import limited_threads
-from bench.models.base import Context, Examples, Model, State
+from bench.models.base import Examples, Model, State
+from bench.models.heuristics import adjacency_matrix
 from bench.papers.grid import PATH_BINS
 from bench.tasks.dataset import Dataset
 from bench.tasks.task import Split, Task
@@ -63,9 +63,7 @@ def paths(task: Task) -> Values:
 
 def short_paths(graph: Graph, pairs: np.ndarray, block: int = 256) -> np.ndarray:
     """Paths of two or three edges. Between nodes that no edge joins, every such walk is a path."""
-    simple = graph.simple
-    entries = (np.ones(len(simple.indices), np.int64), simple.indices, simple.indptr)
-    adjacency = sparse.csr_array(entries, shape=(graph.num_nodes, graph.num_nodes))
+    adjacency = adjacency_matrix(graph)
     found = []
     for start in range(0, len(pairs), block):
         first, second = (adjacency[end] for end in pairs[start : start + block].T)
@@ -75,7 +73,7 @@ def short_paths(graph: Graph, pairs: np.ndarray, block: int = 256) -> np.ndarray
 
 def attention(task: Task, job: Job, state: State) -> Values:
     """A trained model's attention around one test link, which the graph alone chooses."""
-    model = _model(task, job)
+    model = untrained(task, job)
     if not hasattr(model, "attention"):
         raise UserError(f"{job.model} has no attention(query) to draw.")
     model.restore(state)
@@ -129,7 +127,7 @@ def _legible_link(split: Split) -> list[int]:
 def training_time(task: Task, job: Job) -> Values:
     """Milliseconds for each batch of one epoch, with the cutting of its subgraphs."""
     with _warmed_up(task, job):
-        model = _model(task, job)
+        model = untrained(task, job)
         parts = _parts(task.train, model)
         seconds = _timed(job, lambda: _train_one_epoch(model, parts))
     return {"ms": 1000 * seconds / _steps(model, task.train)}
@@ -145,7 +143,7 @@ def scoring_time(task: Task, job: Job) -> Values:
 @contextmanager
 def _warmed_up(task: Task, job: Job) -> Iterator[Model]:
     """A barely trained model, its kernels loaded, and an empty cache so that nothing comes free."""
-    model = _model(task, job)
+    model = untrained(task, job)
     with (
         tempfile.TemporaryDirectory() as empty,
         patch.dict(os.environ, BENCH_CACHE=empty),
@@ -171,11 +169,6 @@ def _timed(job: Job, work: Callable[[], Any]) -> float:
     start = clock()
     work()
     return clock() - start
-
-
-def _model(task: Task, job: Job) -> Any:
-    kind, params = resolve(task, job)
-    return kind(Context(task.schema, job.seed, job.device, job.threads), **params)
 
 
 def _parts(split: Split, model: Model) -> list[Split]:

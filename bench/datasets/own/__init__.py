@@ -13,7 +13,7 @@ from bench.datasets.own.checks import check_guesses
 from bench.datasets.own.folders import Piece, mention_neighbours, pieces
 from bench.datasets.own.formats import checked_file, existing
 from bench.datasets.own.links import ENDS, read_links
-from bench.datasets.own.numbering import Numbering, qualified
+from bench.datasets.own.numbering import Numbering, qualified, respelt
 from bench.datasets.own.objects import as_tables
 from bench.options import Reading
 from bench.tasks.dataset import Dataset
@@ -64,7 +64,10 @@ def read_pairs(
         if known is not None and types is not None:
             typed = qualified(types, ids)
             ids = typed if (Numbering(known).find(typed.categories) >= 0).any() else ids
-        columns[end] = ids.categories.array.take(ids.codes.astype(np.intp))
+        spelt = ids.categories
+        if known is not None and reading and reading.ignore_case:
+            spelt = respelt(spelt, known)
+        columns[end] = spelt.array.take(ids.codes.astype(np.intp))
     return pd.DataFrame(columns, pd.Index(links.columns["source"].lines, name="line"))
 
 

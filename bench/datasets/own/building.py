@@ -16,8 +16,8 @@ from bench.datasets.own.grid import shown
 from bench.datasets.own.links import ENDS, LinkTable, read_links
 from bench.datasets.own.meaning import Meaning, directions, interpret
 from bench.datasets.own.nodes import Nodes, read_nodes
-from bench.datasets.own.numbering import Numbering, qualified
-from bench.datasets.own.values import classes, join
+from bench.datasets.own.numbering import Numbering, qualified, respelt, usual_spellings
+from bench.datasets.own.values import classes, join, recode
 from bench.errors import UserError
 from bench.options import Reading
 from bench.tasks.dataset import Dataset
@@ -97,11 +97,15 @@ def _numbered(source: Source, reading: Reading) -> _Numbered:
     check_guesses(tables)
     meaning = interpret(tables, source.pieces, reading)
     ids = [join([links.ids(end) for links in tables]) for end in ENDS]
+    if reading.ignore_case:
+        usual = usual_spellings(join(ids))
+        ids = [recode(end.codes, respelt(end.categories, usual)) for end in ids]
     dropped = sum((links.table.dropped for links in tables), Counter[str]())
 
     numbering = Numbering.of([end.categories for end in ids])
     pairs = numbering.pairs(ids)
-    mention_case(source.name, numbering.ids)
+    if reading.ignore_case is None:
+        mention_case(source.name, numbering.ids)
     if (types := _end_types(tables)) is None:
         return _Numbered(source.name, numbering, pairs, meaning, dropped)
     if (node_types := _one_type_each(pairs, types, numbering)) is None:

@@ -35,7 +35,7 @@ def mention_case(name: str, ids: pd.Index) -> None:
         first, second = ids[folded == folded[again][0]][:2]
         log.warning(
             "%s: ids that differ only in letter case are separate nodes, such as %s and %s "
-            "(%s in all). If they are one node, spell them alike.",
+            "(%s in all). --ignore-case makes them one.",
             name,
             shown(first),
             shown(second),

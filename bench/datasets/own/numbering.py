@@ -50,5 +50,18 @@ def qualified(types: pd.Categorical, ids: pd.Categorical) -> pd.Categorical:
     return recode(codes, types.categories[both % count] + ":" + ids.categories[both // count])
 
 
+def usual_spellings(ids: pd.Categorical) -> pd.Index:
+    """The ids, commonest first."""
+    return ids.categories[
+        np.argsort(-np.bincount(ids.codes, minlength=len(ids.categories)), kind="stable")
+    ]
+
+
+def respelt(ids: pd.Index, spellings: pd.Index) -> pd.Index:
+    """Each id as the first of `spellings` that differs from it only in letter case, if any does."""
+    found = Numbering(spellings.str.lower()).find(ids.str.lower())
+    return ids.where(found < 0, spellings[found])
+
+
 def _composed(ids: pd.Index) -> pd.Index:
     return ids if ids.str.isascii().all() else ids.str.normalize("NFC")

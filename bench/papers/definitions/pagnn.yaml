@@ -44,13 +44,15 @@ budgets:
       - {where: {measure: [scoring-time, paths]}, test_links: 12000}
   standard:
     about: >-
-      The standard budget trains on at most 32,000 links and tests on 8,000. A hop takes at most 30
-      new nodes, or 100 in SEAL and GraIL.
+      The standard budget trains on at most 16,000 links and tests on 8,000. On Collab, where H and
+      the embedding size are swept, it trains on 6,000. A hop takes at most 30 new nodes, or 50 in
+      SEAL and GraIL.
     seeds: 3
     limits:
-      - {train_links: 32000, test_links: 8000, max_per_hop: 30, fanout: 30}
-      - {where: {model: [seal, grail]}, max_per_hop: 100}
-      - {where: {measure: [scoring-time, paths]}, test_links: 40000}
+      - {train_links: 16000, test_links: 8000, max_per_hop: 30, fanout: 30}
+      - {where: {model: [seal, grail]}, max_per_hop: 50}
+      - {where: {dataset: collab}, train_links: 6000}
+      - {where: {measure: [scoring-time, paths]}, test_links: 20000}
   paper:
     about: The paper's full protocol, on every link. Neighbourhoods have the models' default caps.
     seeds: 5

@@ -219,3 +219,13 @@ def test_ids_that_differ_only_in_case_are_pointed_out(load, caplog):
     data = load("source,target / Aspirin,pain / ASPIRIN,fever / ibuprofen,pain")
     assert data.num_nodes == 5
     assert "such as 'ASPIRIN' and 'Aspirin' (1 in all)" in caplog.text
+
+
+def test_case_can_be_ignored(load, write, caplog):
+    rows = "source,target / ASPIRIN,pain / Aspirin,pain / Aspirin,fever / codeine,Pain"
+    data = load(rows, ignore_case=True)
+    assert (list(data.node_ids), len(data.pairs)) == (["Aspirin", "codeine", "fever", "pain"], 3)
+    pairs = write("source,target / aspirin,Cough", "pairs.csv")
+    asked = own.read_pairs(pairs, Reading(ignore_case=True), data.node_ids)
+    assert asked.to_numpy().tolist() == [["Aspirin", "Cough"]]
+    assert "letter case" not in caplog.text

@@ -33,7 +33,7 @@ class Network(nn.Module):
         widths = [model.hidden] * 3 + [1]
         kinds = schema.num_edge_attributes if model.sees_edge_attributes else 0
         self.attends = model.layer == "gat"
-        self.input = NodeInput(schema, int(model.labels().max()) + 1, widths[0])
+        self.input = NodeInput(schema, int(model.labels().max()) + 1, widths[0], as_shares=True)
         self.projections = nn.ParameterList(glorot(*shape) for shape in pairwise(widths))
         self.layers = nn.ModuleList(
             Attention(width, kinds) if self.attends else Convolution(width) for width in widths

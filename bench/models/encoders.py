@@ -14,13 +14,19 @@ from bench.kernels.edges import Edges
 from bench.kernels.fields import Field, Sampler
 from bench.kernels.messages import weighted_sum
 from bench.kernels.neighbours import are_joined
-from bench.models.layers import DEGREE_BINS, NodeInput, degree_bins, glorot, project_features
+from bench.models.layers import (
+    BAG_OF_WORDS,
+    DEGREE_BINS,
+    NodeInput,
+    degree_bins,
+    glorot,
+    project_features,
+)
 from bench.models.neural import NeuralModel, chunks
 from bench.parameters import parameter
 from bench.tasks.task import Schema
 
 LARGE_GRAPH = 500_000  # edges, counted at both ends
-BAG_OF_WORDS = 256  # with this many features, a few can stand for the rest
 FEATURE_ROWS = 65_536  # read at a time, as a field may hold most of a large graph
 
 

@@ -20,6 +20,7 @@ from bench.kernels.pooling import sort_pool
 from bench.kernels.subgraphs import Batch
 from bench.tasks.task import Schema
 
+BAG_OF_WORDS = 256  # features, from which on sparse ones are taken for words
 DEGREE_BINS = 24  # two for each doubling
 
 
@@ -36,8 +37,9 @@ def glorot(*shape: int, fans: int | None = None) -> nn.Parameter:
 class NodeInput(nn.Module):
     """A linear map of [one-hot label, one-hot node type, features], done by look-ups."""
 
-    def __init__(self, schema: Schema, labels: int, width: int) -> None:
+    def __init__(self, schema: Schema, labels: int, width: int, as_shares: bool = False) -> None:
         super().__init__()
+        self.as_shares = as_shares  # see `project_features`
         sizes = (labels, schema.num_node_types, schema.num_features)
         fans = sum(sizes) + width
         self.label, self.node_type, self.feature = (
@@ -51,15 +53,21 @@ class NodeInput(nn.Module):
         if self.node_type is not None and graph.node_type is not None:
             terms.append(weighted_sum(Edges.picking(graph.node_type[nodes]), self.node_type))
         if self.feature is not None:
-            terms.append(project_features(graph, nodes, self.feature))
+            terms.append(project_features(graph, nodes, self.feature, self.as_shares))
         return sum(terms[1:], terms[0])
 
 
 _sparse_features: WeakKeyDictionary[Graph, Edges | None] = WeakKeyDictionary()
 
 
-def project_features(graph: Graph, nodes: np.ndarray, weight: Tensor) -> Tensor:
-    """features[nodes] @ weight, which skips the zeros of bags of words."""
+def project_features(
+    graph: Graph, nodes: np.ndarray, weight: Tensor, as_shares: bool = False
+) -> Tensor:
+    """features[nodes] @ weight, which skips the zeros of sparse features.
+
+    `as_shares` scales a bag of words to sum to 1. Raw, it drowns DRNL's labels, and DGCNN
+    learns the training nodes by heart before it learns from structure.
+    """
     features = graph.features
     assert features is not None
     if graph not in _sparse_features:
@@ -68,7 +76,10 @@ def project_features(graph: Graph, nodes: np.ndarray, weight: Tensor) -> Tensor:
         _sparse_features[graph] = Edges.of_rows(sparse.csr_array(features)) if mostly_zero else None
     if (words := _sparse_features[graph]) is None:
         return torch.as_tensor(features[nodes], device=weight.device) @ weight
-    return weighted_sum(words.into(nodes), weight)
+    rows = words.into(nodes)
+    if as_shares and len(weight) >= BAG_OF_WORDS:
+        rows = rows.weighted(rows.weight / rows.weighted(abs(rows.weight)).degree[rows.target])
+    return weighted_sum(rows, weight)
 
 
 class Attention(nn.Module):

@@ -22,7 +22,7 @@ class Network(nn.Module):
         super().__init__()
         schema, width = model.context.schema, model.hidden
         self.edge_kinds = model.edge_dim
-        self.input = NodeInput(schema, int(model.labels().max()) + 1, width)
+        self.input = NodeInput(schema, int(model.labels().max()) + 1, width, as_shares=True)
         self.layers = nn.ModuleList(model.layer(width, width) for _ in range(model.layers))
         self.key = nn.Linear(width, 1)
         channels = model.layers * width + 1

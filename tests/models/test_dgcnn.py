@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from sklearn.preprocessing import normalize
 from torch.func import functional_call
 from torch_geometric.data import Batch
 
@@ -9,6 +10,7 @@ from bench.kernels import messages
 from bench.models import subgraph_model
 from bench.models.base import Context, Examples
 from bench.models.dgcnn import AMDGCNN, DGCNN
+from bench.models.layers import NodeInput
 from bench.tasks.task import Schema
 from tests.reference.dgcnn import Cutter, StockDGCNN, as_stock
 from tests.reference.subgraphs import directed_graph, random_triples
@@ -102,3 +104,15 @@ def test_scores_come_from_a_moving_average_that_training_never_sees():
     for weights in later:
         expected += 2 / (len(later) / 2) * (weights - expected)
     np.testing.assert_allclose(seen[True][-1], expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("density", [0.02, 0.9])
+def test_only_a_bag_of_words_is_scaled_to_shares(density):
+    features = np.float32(np.random.default_rng(0).random((NODES, 300)) < density)
+    features[0] = 0
+    graph = directed_graph(random_triples(0, edges=45), NODES, features=features)
+    layer = NodeInput(Schema(("a", "b"), True, NODES, 6, 6, 0, 300), 0, 8, as_shares=True)
+    expected = normalize(features, "l1") if density < 0.5 else features
+    torch.testing.assert_close(
+        layer(graph, np.arange(NODES)), torch.from_numpy(expected) @ layer.feature
+    )

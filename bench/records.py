@@ -4,9 +4,9 @@ import json
 import logging
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_origin
 
 from bench.errors import UserError
 from bench.storage import replacing
@@ -88,7 +88,12 @@ def _read(kind: type[Record], path: Path) -> Record | None:
         content = json.loads(path.read_bytes())
         if content.pop("format") > FORMAT:
             raise UserError(f"{path} was written by a newer release. Upgrade linkpred-bench.")
-        return kind(**content)
+        record = kind(**content)
+        for item in fields(record):
+            container = get_origin(item.type)
+            if container in (dict, list) and not isinstance(getattr(record, item.name), container):
+                raise TypeError(item.name)
+        return record
     except (ValueError, KeyError, TypeError, AttributeError):
         logging.getLogger(__name__).warning("Skipping the damaged record %s", path)
         return None

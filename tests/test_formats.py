@@ -14,6 +14,7 @@ from bench.tuning.store import Store, read_study
 
 SAMPLES = Path(__file__).with_name("samples")
 PAPERS = SAMPLES / "papers-1"
+KEY = "e53e1fcbc464bc3f550d"
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def database(tmp_path):
 
 
 def test_a_run_opens():
-    run = Records(PAPERS).find(Run, "s_ten.csv", "e53e1fcbc464bc3f550d")
+    run = Records(PAPERS).find(Run, "s_ten.csv", KEY)
     assert (run.model, run.seed, run.test["auc"], run.links["train"]) == ("cn", 0, 0.0, 16)
 
 
@@ -54,3 +55,11 @@ def test_a_newer_study_asks_for_an_upgrade(database):
     read_study(database).set_user_attr("format", 2)
     with pytest.raises(bench.UserError, match="newer release"):
         read_study(database)
+
+
+@pytest.mark.parametrize("damage", [('"notes": []', '"notes": null'), ('"curve": [', "")])
+def test_a_damaged_record_counts_as_missing(tmp_path, damage):
+    records, names = Records(shutil.copytree(PAPERS, tmp_path / "copy")), ("s_ten.csv", KEY)
+    path = records.path(Run, *names)
+    path.write_text(path.read_text().replace(*damage))
+    assert records.find(Run, *names) is None

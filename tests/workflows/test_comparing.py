@@ -163,7 +163,12 @@ def test_ctrl_c_keeps_the_finished_runs(compare, diary, tmp_path):
     params = {"diary": diary.path, "pause": 0.1}
     words = ["compare", *ON_RING, "--models", "toy", "--seeds", "2", "--threads", "1"]
     words += ["--out", tmp_path / "out", *(f"--set={n}={value}" for n, value in params.items())]
-    with subprocess.Popen([*BENCH, *words], stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [*BENCH, *words],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as in a terminal
+    ) as process:
         wait_until(lambda: len(diary("fit")) == 2)
         process.send_signal(signal.SIGINT)
         said = process.communicate(timeout=120)[1]

@@ -13,7 +13,7 @@ from bench.datasets.own.checks import check_guesses
 from bench.datasets.own.folders import Piece, mention_neighbours, pieces
 from bench.datasets.own.formats import checked_file, existing
 from bench.datasets.own.links import ENDS, read_links
-from bench.datasets.own.numbering import Numbering, qualified, respelt
+from bench.datasets.own.numbering import Numbering, qualified, respelt_rows
 from bench.datasets.own.objects import as_tables
 from bench.options import Reading
 from bench.tasks.dataset import Dataset
@@ -55,7 +55,8 @@ def read_pairs(
     `known`, a graph's ids, helps to tell a header from a pair. Where they have their types before
     them, as in user:1, so will these.
     """
-    links = read_links(as_tables(source).links, reading or Reading(), only_ends=True)
+    reading = reading or Reading()
+    links = read_links(as_tables(source).links, reading, only_ends=True)
     known = None if known is None else known.astype("str")
     check_guesses([links], known)
     columns = {}
@@ -64,10 +65,9 @@ def read_pairs(
         if known is not None and types is not None:
             typed = qualified(types, ids)
             ids = typed if (Numbering(known).find(typed.categories) >= 0).any() else ids
-        spelt = ids.categories
-        if known is not None and reading and reading.ignore_case:
-            spelt = respelt(spelt, known)
-        columns[end] = spelt.array.take(ids.codes.astype(np.intp))
+        if known is not None and reading.ignore_case:
+            ids = respelt_rows(ids, known)
+        columns[end] = ids.categories.array.take(ids.codes.astype(np.intp))
     return pd.DataFrame(columns, pd.Index(links.columns["source"].lines, name="line"))
 
 

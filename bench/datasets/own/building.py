@@ -16,8 +16,14 @@ from bench.datasets.own.grid import shown
 from bench.datasets.own.links import ENDS, LinkTable, read_links
 from bench.datasets.own.meaning import Meaning, directions, interpret
 from bench.datasets.own.nodes import Nodes, read_nodes
-from bench.datasets.own.numbering import Numbering, qualified, respelt, usual_spellings
-from bench.datasets.own.values import classes, join, recode
+from bench.datasets.own.numbering import (
+    Numbering,
+    qualified,
+    respelt,
+    respelt_rows,
+    usual_spellings,
+)
+from bench.datasets.own.values import classes, join
 from bench.errors import UserError
 from bench.options import Reading
 from bench.tasks.dataset import Dataset
@@ -67,13 +73,15 @@ def build(sources: Sequence[Source], reading: Reading) -> Dataset:
     if reading.directed is None and not graphs[0].meaning.are_classes:
         directed = directions(list(zip(links, relations, strict=True)), relation_names)
 
-    datasets = []
+    datasets: list[Dataset] = []
     for graph, pairs, relation, node_type in zip(graphs, links, relations, types, strict=True):
         is_link, part = graph.meaning.is_link, graph.meaning.part
-        supplied = not is_link.all()
+        supplied, ids = not is_link.all(), graph.numbering.ids
+        if reading.ignore_case and datasets:  # so that training can't keep a test pair
+            ids = respelt(ids, datasets[0].node_ids)
         dataset = assemble(
             graph.name,
-            graph.numbering.ids,
+            ids,
             pairs,
             relation,
             relation_names or ("link",),
@@ -99,7 +107,7 @@ def _numbered(source: Source, reading: Reading) -> _Numbered:
     ids = [join([links.ids(end) for links in tables]) for end in ENDS]
     if reading.ignore_case:
         usual = usual_spellings(join(ids))
-        ids = [recode(end.codes, respelt(end.categories, usual)) for end in ids]
+        ids = [respelt_rows(end, usual) for end in ids]
     dropped = sum((links.table.dropped for links in tables), Counter[str]())
 
     numbering = Numbering.of([end.categories for end in ids])
@@ -123,10 +131,17 @@ def _numbered(source: Source, reading: Reading) -> _Numbered:
 
 
 def _end_types(tables: Sequence[LinkTable]) -> list[pd.Categorical] | None:
-    """The type of each row's source and target, where every table says."""
+    """The type of each row's source and target. One file's header names the kinds for all."""
+    kinds = next((links.kinds for links in tables if links.kinds), ())
+    tables = [replace(links, kinds=links.kinds or kinds) for links in tables]
     given = [types for end in ENDS for links in tables if (types := links.types(end)) is not None]
-    if len(given) < 2 * len(tables):
+    if not given:
         return None
+    if lacking := [links for links in tables if any(links.types(end) is None for end in ENDS)]:
+        raise UserError(
+            f"{lacking[0].table.grid.name} needs a source_type and a target_type column, since "
+            "other ends have types. --columns can skip them all with _."
+        )
     types = classes(join(given), "node type")
     return [types[: len(types) // 2], types[len(types) // 2 :]]
 

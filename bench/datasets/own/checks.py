@@ -1,7 +1,6 @@
 """What only all the rows can tell: whether the first ones were understood, and ids are sound."""
 
 import logging
-import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -18,7 +17,8 @@ def check_guesses(tables: Sequence[LinkTable], known: pd.Index | None = None) ->
     """Holds what was assumed from each table's first rows against all the rows of them all."""
     for links in tables:
         _check_comments(links)
-        _check_decimals(links)
+        _check_brackets(links)
+        _check_decimals(links, tables)
         _mention_strays(links)
         _mention_shared_numbers(links)
         if links.table.unsure:
@@ -47,7 +47,7 @@ def _check_header(links: LinkTable, tables: Sequence[LinkTable], known: pd.Index
     """A header's names are nowhere else, while a first row's values, like any row's, recur."""
     table = links.table
     names = [table.top.cells[links.positions[end]] for end in ENDS]
-    ids = pd.Series(join([other.ids(end) for other in tables for end in ENDS])).value_counts()
+    ids = pd.Series(_all_ids(tables)).value_counts()
     own = table.header is None
     recurs = any(ids.get(name, 0) > own or (known is not None and name in known) for name in names)
     if own and "relation" in links.columns:
@@ -90,16 +90,28 @@ def _check_comments(links: LinkTable) -> None:
         )
 
 
-def _check_decimals(links: LinkTable) -> None:
-    """One column saved as floats would turn every node into two."""
-    for end, other in (ENDS, ENDS[::-1]):
+def _check_brackets(links: LinkTable) -> None:
+    """Printed tuples, such as (1, 2), would turn every node into two: '(1' and '1)'."""
+    opened = links.ids("source").categories.str.fullmatch(r"[(\[][^)\]]*")
+    links.columns["source"].refuse(
+        opened & opened.all(), "opens a bracket around the row. Save the rows without brackets."
+    )
+
+
+def _check_decimals(links: LinkTable, tables: Sequence[LinkTable]) -> None:
+    """So would a column, a file or some rows saved as floats. Codes such as 250.1 are no floats."""
+    for end in ENDS:
         ids = links.ids(end).categories
-        if re.fullmatch(r"\d+\.0", ids[0]) and ids.str.fullmatch(r"\d+\.0").all():
+        floats = ids.str.endswith(".0")
+        if floats.any() and len(ids) > 1 and ids.str.fullmatch(r"\d+(\.0)?").all():
             links.columns[end].refuse(
-                ids.str.removesuffix(".0").isin(links.ids(other).categories) & (len(ids) > 1),
-                f"has a decimal point, but the same number as a {other} has none. "
-                "Write both columns alike.",
+                floats & ids.str.removesuffix(".0").isin(_all_ids(tables).categories),
+                "has a decimal point, but elsewhere the same number has none. Write them alike.",
             )
+
+
+def _all_ids(tables: Sequence[LinkTable]) -> pd.Categorical:
+    return join([links.ids(end) for links in tables for end in ENDS])
 
 
 def _mention_strays(links: LinkTable) -> None:

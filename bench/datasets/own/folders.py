@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench.datasets.own.formats import existing
-from bench.datasets.own.text import UNPACKERS
+from bench.datasets.own.grid import shown
+from bench.datasets.own.text import unpacked
 from bench.datasets.own.vocabulary import PARTS, words
 from bench.errors import UserError
 from bench.tasks.dataset import TRAIN
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 _TABLES = {"", ".txt", ".csv", ".tsv", ".tab", ".dat", ".edges", ".edgelist", ".triples"}
 _TABLES |= {".parquet", ".pq", ".xlsx", ".xlsm"}
-_NEGATIVE = {"neg", "negs", "negative", "negatives", "false"}
+_NEGATIVE = {"neg", "negs", "negative", "negatives", "false", "non", "nonedges", "nonlinks"}
 
 
 @dataclass(frozen=True)
@@ -29,30 +29,39 @@ class Piece:
 
 def pieces(path: Path) -> list[Piece]:
     """A file by itself, or a folder's files in the order train, valid, test."""
-    if not existing(path).is_dir():
+    if not path.is_dir():
         return [Piece(path)]
-    found: dict[tuple[int, bool], list[Path]] = {}
     try:
         files = sorted(file for file in path.iterdir() if not file.is_dir())
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    found: dict[tuple[int, bool], list[Path]] = {}
+    likely = []
     for file in files:
-        name = Path(file.stem) if file.suffix.lower() in UNPACKERS else Path(file.name)
-        named = words(name.name)
+        named, suffix = words(unpacked(file).name), unpacked(file).suffix.lower()
+        if file.name.startswith((".", "~$")) or file.stem.lower() in ("readme", "license", "nodes"):
+            continue
         parts = {PARTS[word] for word in named if word in PARTS}
-        is_table = name.suffix.lower() in _TABLES or name.suffix.lower()[1:] in PARTS
-        if len(parts) == 1 and is_table and not file.name.startswith((".", "~$")):
+        is_table = suffix in _TABLES or suffix[1:] in PARTS
+        if is_table or parts:
+            likely.append(file)
+        if is_table and len(parts) == 1:
             found.setdefault((parts.pop(), bool(_NEGATIVE & {*named})), []).append(file)
     if (TRAIN, False) not in found:
         raise UserError(
             f"{path} has no training file. A folder needs train.txt (or .csv, .tsv, ...), with "
             "valid and test files beside it. For a single table, name its file."
         )
-    split = any(part != TRAIN for part, _ in found)
-    return [
-        Piece(_one_of(found[part, negative]), part if split else None, negative)
-        for part, negative in sorted(found)
-    ]
+    chosen = {key: _one_of(found[key]) for key in sorted(found)}
+    # A test file that went unnoticed would leave the user with a random split in place of theirs.
+    if unread := [file.name for file in likely if file not in chosen.values()]:
+        log.warning(
+            "%s: not reading %s. Each split is one table, with a name such as test.csv.",
+            path,
+            shown(unread),
+        )
+    split = any(part != TRAIN for part, _ in chosen)
+    return [Piece(file, part if split else None, neg) for (part, neg), file in chosen.items()]
 
 
 def mention_neighbours(folder: Path, *, nodes: bool, test_graph: bool) -> None:
@@ -70,7 +79,4 @@ def _one_of(files: list[Path]) -> Path:
     if len(plain or files) > 1:
         names = " and ".join(file.name for file in plain or files)
         raise UserError(f"{files[0].parent} has {names} for the same split. Keep one there.")
-    chosen = (plain or files)[0]
-    if others := [file.name for file in files if file != chosen]:
-        log.warning("Reading %s, and not %s.", chosen, ", ".join(others))
-    return chosen
+    return (plain or files)[0]

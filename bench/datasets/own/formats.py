@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from bench.datasets.own.grid import HEAD_ROWS, Block, Grid, Row, check_size, tidy
-from bench.datasets.own.text import UNPACKERS, Text
+from bench.datasets.own.text import Text, unpacked
 from bench.datasets.own.values import as_text
 from bench.errors import UserError
 from bench.options import Reading
@@ -48,9 +48,8 @@ def checked_file(source: Any) -> Path:
     if not path.is_file():
         raise UserError(f"{path} is not a regular file. Save the table to a file, and name that.")
     check_size(str(path), size=path.stat().st_size)
-    unpacked = Path(path.stem) if path.suffix.lower() in UNPACKERS else path
     for advice, suffixes in _ADVICE.items():
-        if unpacked.suffix.lower() in suffixes:
+        if unpacked(path).suffix.lower() in suffixes:
             raise UserError(f"{path} is not delimited text, Parquet or .xlsx. {advice}")
     return path
 

@@ -1,7 +1,6 @@
 """One file's or DataFrame's links, as named columns of the user's own text."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +10,7 @@ import pandas as pd
 from bench.datasets.own import roles
 from bench.datasets.own.formats import open_grid
 from bench.datasets.own.table import Table, find_table
-from bench.datasets.own.values import TRUTH, Column, keyword
+from bench.datasets.own.values import TRUTH, Column, are_truths, keyword
 from bench.errors import UserError
 from bench.options import Reading
 
@@ -50,9 +49,9 @@ class LinkTable:
 
 def read_links(source: Any, reading: Reading, *, only_ends: bool = False) -> LinkTable:
     table = find_table(open_grid(source, reading), reading.header, roles.has_usual_names)
-    stated = reading.columns is not None
+    stated = bool(reading.columns)
     positions = (
-        roles.given_roles(table, reading.columns or "") if stated else roles.usual_roles(table)
+        roles.given_roles(table, reading.columns) if reading.columns else roles.usual_roles(table)
     )
     if only_ends and (stated or table.header):
         positions = {role: at for role, at in positions.items() if role.startswith(ENDS)}
@@ -61,13 +60,13 @@ def read_links(source: Any, reading: Reading, *, only_ends: bool = False) -> Lin
     if stated or only_ends:
         unused = []
     suspects = {
-        str(at): at for at in unused if "label" not in wanted and _binary(table.sampled(at))
+        str(at): at for at in unused if "label" not in wanted and are_truths(table.sampled(at))
     }
 
     columns = table.read(wanted | suspects)
     for name, at in suspects.items():
         values = columns.pop(name).texts.categories
-        if _binary(values) and len({TRUTH[keyword(value)] for value in values}) == 2:
+        if are_truths(values) and len({TRUTH[keyword(value)] for value in values}) == 2:
             raise UserError(
                 f"{table.grid.name}: {table.title(at)} has two values, and could tell links from "
                 "non-links. Give --columns with `label` in its place if it does, and else with _."
@@ -85,7 +84,3 @@ def read_links(source: Any, reading: Reading, *, only_ends: bool = False) -> Lin
     return LinkTable(
         table, positions, columns, stated, roles.kinds(table, positions, reading.columns)
     )
-
-
-def _binary(values: Sequence[str]) -> bool:
-    return all(keyword(value) in TRUTH for value in values)

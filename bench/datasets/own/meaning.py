@@ -11,7 +11,7 @@ import pandas as pd
 from bench.datasets.own.folders import Piece
 from bench.datasets.own.grid import shown
 from bench.datasets.own.links import LinkTable
-from bench.datasets.own.values import TRUTH, classes, join, keyword, times
+from bench.datasets.own.values import TRUTH, are_truths, classes, join, keyword, times
 from bench.datasets.own.vocabulary import PARTS
 from bench.errors import UserError
 from bench.graph import MAX_RELATIONS
@@ -36,7 +36,7 @@ class Meaning:
 def interpret(tables: Sequence[LinkTable], pieces: Sequence[Piece], reading: Reading) -> Meaning:
     positive = [links for links, piece in zip(tables, pieces, strict=True) if not piece.negative]
     labelled = [links for links in tables if "label" in links.columns]
-    binary = _labels_are_binary(labelled, stated=reading.columns is not None)
+    binary = _labels_are_binary(labelled, stated=bool(reading.columns))
     flags = [
         _is_link(links, binary) & (not piece.negative)
         for links, piece in zip(tables, pieces, strict=True)
@@ -76,6 +76,14 @@ def interpret(tables: Sequence[LinkTable], pieces: Sequence[Piece], reading: Rea
                 f"values, over the limit of {MAX_RELATIONS:,}. Check the roles with --columns."
             )
         relations = classes(texts, kinds[0])
+        names = list(relations.categories)
+        if len(names) == 2 and not reading.columns and (kinds == ["label"] or are_truths(names)):
+            log.warning(
+                "%s: every row is read as a link, of the class %s or %s. To have non-links, write "
+                "1 and 0, and call that column `label`.",
+                tables[0].table.grid.name,
+                *map(shown, names),
+            )
     time = times(linked("time"), reading.date_format) if "time" in present else None
     return Meaning(is_link, relations, kinds != ["relation"], time, _parts(tables, pieces))
 
@@ -125,10 +133,10 @@ def _labels_are_binary(tables: Sequence[LinkTable], *, stated: bool) -> bool:
         )
     if set(counts.index) <= {*TRUTH} or set(counts.index) == {"-1", "1"}:
         return True
-    # Among 0s and 1s, 2 is a third class; a word or a fraction is a slip.
+    # Among 0s and 1s, 2 is a third class, as neutral is beside positive; anything else is a slip.
     if (
         counts[counts.index.isin(list(TRUTH))].sum() >= counts.sum() / 2
-        and counts.index.isin(["0", "1"]).any()
+        and counts.index.isin(["0", "1", "true", "false", "yes", "no"]).any()
     ):
         for links in tables:
             column = links.columns["label"]

@@ -1,6 +1,7 @@
 """The user's table of nodes: an id, then a type and features."""
 
 import logging
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 from bench.datasets.own import vocabulary
 from bench.datasets.own.formats import open_grid
 from bench.datasets.own.grid import Row, shown
-from bench.datasets.own.numbering import Numbering, qualified
+from bench.datasets.own.numbering import Numbering, qualified, respelt_rows
 from bench.datasets.own.table import Table, find_table
 from bench.datasets.own.values import NUMBER, Column, classes
 from bench.errors import UserError
@@ -20,6 +21,8 @@ from bench.options import Reading
 log = logging.getLogger(__name__)
 
 _MISSING = {"na", "n/a", "nan", "null", "none", "?", "-", "#n/a"}
+# Gephi and Cytoscape save such statistics with the nodes.
+_OF_THE_GRAPH = re.compile("degree|centrality|page.?rank|betweenness|modularity|clustering", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +37,7 @@ def read_nodes(source: Any, reading: Reading, linked: Numbering) -> Nodes:
     """`linked` are the ids that the links use, which tell the id column and a header from data."""
     if isinstance(source, pd.DataFrame) and (source.dtypes.map(lambda t: t.kind) == "f").all():
         source = source.rename(columns=str).rename_axis("id")  # all features, indexed by node
-    shared = Reading(encoding=reading.encoding, comments=reading.comments)
-    grid = open_grid(source, shared, ("nodes",))
+    grid = open_grid(source, replace(reading, sheet=None), ("nodes",))
     table = find_table(grid, _has_header(grid.head, linked), _has_usual_names)
     keys, typed, numeric = _roles(table)
     read = table.read({str(at): at for at in keys + typed + numeric})
@@ -44,7 +46,8 @@ def read_nodes(source: Any, reading: Reading, linked: Numbering) -> Nodes:
     if typed:
         types = classes(replace(read[str(typed[0])], title="type").names(), "node type")
     prefixes = types if linked.qualified else None
-    ids = _ids(table, {at: replace(read[str(at)], title="id") for at in keys}, prefixes, linked)
+    candidates = {at: replace(read[str(at)], title="id") for at in keys}
+    ids = _ids(table, candidates, prefixes, linked, ignore_case=bool(reading.ignore_case))
     columns = [_feature(replace(read[str(at)], title=f"{table.title(at)} value")) for at in numeric]
     return Nodes(grid.name, ids, types, np.column_stack(columns) if columns else None)
 
@@ -65,16 +68,30 @@ def _roles(table: Table) -> tuple[list[int], list[int], list[int]]:
     numeric = [at for at in rest if _is_numeric(table, at)]
     if unused := [table.title(at) for at in sorted({*rest} - {*numeric})[:10]]:
         log.info("%s: not using %s: features are numbers.", table.grid.name, ", ".join(unused))
+    if derived := [names[at] for at in numeric if _OF_THE_GRAPH.search(names[at])]:
+        log.warning(
+            "%s: the features %s leak held-out links if they were computed on the whole graph. "
+            "If so, delete those columns.",
+            table.grid.name,
+            shown(derived),
+        )
     return keys, typed, numeric
 
 
 def _ids(
-    table: Table, keys: dict[int, Column], types: pd.Categorical | None, linked: Numbering
+    table: Table,
+    keys: dict[int, Column],
+    types: pd.Categorical | None,
+    linked: Numbering,
+    *,
+    ignore_case: bool,
 ) -> pd.Index:
     """The column that has the most of the links' ids."""
     spelt = {
         at: key.texts if types is None else qualified(types, key.texts) for at, key in keys.items()
     }
+    if ignore_case:
+        spelt = {at: respelt_rows(ids, linked.ids) for at, ids in spelt.items()}
     numbers = {at: linked.number(ids) for at, ids in spelt.items()}
     found = {at: len(np.unique(rows[rows >= 0])) for at, rows in numbers.items()}
     best = max(found, key=found.__getitem__)
@@ -100,6 +117,7 @@ def _has_usual_names(cells: list[str]) -> bool:
 
 def _has_header(rows: list[Row], linked: Numbering) -> bool:
     """--header is about the links. Here, the ids that they use settle it."""
+    rows = [row for row in rows if len(row.cells) > 1] or rows  # a title tells nothing
     if len(rows) < 2:
         return False
     first, second = rows[0].cells, rows[1].cells

@@ -63,5 +63,9 @@ def respelt(ids: pd.Index, spellings: pd.Index) -> pd.Index:
     return ids.where(found < 0, spellings[found])
 
 
+def respelt_rows(ids: pd.Categorical, spellings: pd.Index) -> pd.Categorical:
+    return recode(ids.codes, respelt(ids.categories, spellings))
+
+
 def _composed(ids: pd.Index) -> pd.Index:
     return ids if ids.str.isascii().all() else ids.str.normalize("NFC")

@@ -94,7 +94,7 @@ def usual_roles(table: Table) -> Roles:
 def kinds(table: Table, roles: Roles, columns: str | None) -> tuple[str, ...]:
     """The kinds of the source and the target, if they are named, as in user,item, and differ."""
     names = [item.partition("=")[0] for item in _items(columns or "")]
-    if columns is None and table.header:
+    if not columns and table.header:
         names = [table.header[roles["source"]], table.header[roles["target"]]]
     found = tuple(filter(None, map(vocabulary.kind, names)))
     return found if len({*found}) == 2 else ()

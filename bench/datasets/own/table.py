@@ -50,7 +50,8 @@ class Table:
         # Files that were joined end to end have their header again further down.
         again = np.ones(len(block.lines), bool)
         for name, at in positions.items():
-            again &= columns[name].texts == self.header[at]
+            texts = columns[name].texts
+            again &= (texts.categories.str.lower() == self.header[at].lower())[texts.codes]
             if not again.any():
                 return columns
         if again.all():
@@ -138,6 +139,9 @@ def _is_header(grid: Grid, top: Row, below: list[Row]) -> tuple[bool, bool]:
     if not below or _recurring(top, below):
         return False, False
     numeric = [cell for cell, values in columns if values and all(map(NUMBER.fullmatch, values))]
+    has_words = any(values and not any(map(NUMBER.fullmatch, values)) for _, values in columns)
+    if has_words and top.cells == [str(at) for at in range(len(top.cells))]:
+        return True, True  # pandas numbers the columns that have no name
     numbers = any(map(NUMBER.fullmatch, top.cells))
     if not all(map(NUMBER.fullmatch, numeric)):
         if numbers:

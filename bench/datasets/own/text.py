@@ -33,6 +33,7 @@ _REMARK = re.compile(r"[\s\ufeff]*(#|%(?![0-9A-Fa-f]{2}))")  # %C3 starts an esc
 
 class Text(Grid):
     unit = "line"
+    altered = r"\d(\.\d{1,5})?E\+[1-9]\d"  # as Excel saves a number of 12 digits or more
 
     def __init__(self, path: Path, reading: Reading) -> None:
         self.name, self._path, self._encoding = str(path), path, reading.encoding
@@ -206,6 +207,11 @@ class Text(Grid):
     def _count_comment(self, line: str, width: int) -> None:
         if self._counts_comments and re.match(r"\s*[#%][^\s#%]", line):
             self.comments += len(tidy(_split(line, self._separator))) == width
+
+
+def unpacked(path: Path) -> Path:
+    """The name that a file has inside its packing."""
+    return path.with_suffix("") if path.suffix.lower() in UNPACKERS else path
 
 
 def _compact(cells: pa.StringArray) -> pa.ChunkedArray:

@@ -4,6 +4,7 @@ import logging
 import re
 import unicodedata
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -20,8 +21,8 @@ log = logging.getLogger(__name__)
 
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 TRUTH = {
-    **dict.fromkeys(["1", "true", "yes", "pos", "positive"], True),
-    **dict.fromkeys(["0", "false", "no", "neg", "negative"], False),
+    **dict.fromkeys(["1", "true", "t", "yes", "y", "pos", "positive"], True),
+    **dict.fromkeys(["0", "false", "f", "no", "n", "neg", "negative"], False),
 }
 _SPREADSHEET_ERROR = r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)"
 
@@ -147,6 +148,11 @@ def keyword(text: str) -> str:
     if re.fullmatch(r"[+-]?\d{1,15}([.,]0+)?(e[+]?0+)?", word, re.ASCII):
         return re.sub(r"^\+|[.,e].*", "", word)
     return word
+
+
+def are_truths(texts: Iterable[str]) -> bool:
+    """Whether each says yes or no, in one of the usual ways."""
+    return all(keyword(text) in TRUTH for text in texts)
 
 
 def classes(texts: pd.Categorical, what: str) -> pd.Categorical:

@@ -42,7 +42,7 @@ _ROLES = {
     "edgetype linktype interactiontype relationname relationid interaction type displayrelation",
     "class": "class edgeclass category sign",
     "label": "label edgelabel linklabel exists islink isedge link y",
-    "time": "time timestamp date datetime year ts edgetime createdat unixtime",
+    "time": "timestamp datetime date time year ts edgetime createdat unixtime",
     "split": "split part partition set subset",
     "weight": "weight weights edgeweight score rating value count strength confidence",
 }

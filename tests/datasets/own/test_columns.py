@@ -125,7 +125,8 @@ def test_mistaken_columns(load, columns, message):
 
 
 @pytest.mark.parametrize(
-    ("yes", "no"), [("1", "0"), ("1.0", "0.0"), ("TRUE", "false"), ("Yes", "no")]
+    ("yes", "no"),
+    [("1", "0"), ("1.0", "0.0"), ("TRUE", "false"), ("Yes", "no"), ("Y", "N"), ("t", "f")],
 )
 def test_supplied_negatives_are_kept_exactly(load, yes, no):
     dataset = load(f"source,target,label / a,b,{yes} / a,c,{no} / b,c,{yes} / c,d,{no}")
@@ -157,6 +158,22 @@ def test_signs_are_whatever_the_user_says(load):
 def test_a_stray_label_does_not_turn_non_links_into_a_class(load, last, message):
     with pytest.raises(UserError, match=message):
         load(f"source,target,label / a,b,1 / b,c,0 / c,d,1 / d,a,{last}")
+
+
+def test_a_stray_among_true_and_false_is_no_third_class(load):
+    with pytest.raises(UserError, match="line 5: the label 'NA'"):
+        load("source,target,label / a,b,TRUE / b,c,FALSE / c,d,TRUE / d,a,NA")
+
+
+@pytest.mark.parametrize(
+    ("name", "yes", "no"), [("Class", 1, 0), ("interaction", "yes", "no"), ("exists", "ja", "nein")]
+)
+def test_classes_that_may_mean_non_links_are_pointed_out(load, caplog, name, yes, no):
+    table = f"source,target,{name} / a,b,{yes} / b,c,{no}"
+    load(table, columns="source,target,class")
+    assert not caplog.text
+    assert len(load(table).pairs) == 2
+    assert "every row is read as a link" in caplog.text
 
 
 def test_a_class_typed_another_way_is_the_same_class(load, caplog):
@@ -199,6 +216,11 @@ def test_a_few_missing_reverses_leave_a_relation_undirected(load):
 )
 def test_times(load, dates):
     dataset = load("source,target,date / a,b,{} / b,c,{}".format(*dates))
+    assert dataset.time.tolist() == [1577923200, 1578960000]
+
+
+def test_a_date_is_preferred_to_a_time_of_day(load):
+    dataset = load("source,target,date,time / a,b,2020-01-02,1100 / b,c,2020-01-14,1000")
     assert dataset.time.tolist() == [1577923200, 1578960000]
 
 

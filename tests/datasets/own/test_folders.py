@@ -57,6 +57,23 @@ def test_files_may_differ_in_name_format_and_column_order(folder):
     assert (non_links(dataset), dataset.non_link_part.tolist()) == (["b d"], [2])
 
 
+@pytest.mark.parametrize("name", ["testset.csv", "test.xls", "train_old.csv"])
+def test_a_file_that_is_passed_over_is_named(folder, caplog, name):
+    folder({"train.csv": "a,b / b,c", name: "a,c", "README.txt": "hello"})
+    assert f"not reading '{name}'" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["test_non_links.csv", "test_nonedges.csv"])
+def test_files_of_non_links(folder, name):
+    dataset = folder({"train.csv": "a,b / b,c", "test_links.csv": "c,d", name: "a,c"})
+    assert non_links(dataset) == ["a c"]
+
+
+def test_one_header_names_the_kinds_for_all_files(folder):
+    dataset = folder({"train.csv": "user,item / 1,1 / 1,2", "test.csv": "2,1"})
+    assert links(dataset) == ["user:1 item:1", "user:1 item:2", "user:2 item:1"]
+
+
 def test_only_held_out_files_need_labels(folder):
     dataset = folder({"train.csv": "a,b / b,c", "test.csv": "from,to,label / a,c,1 / a,z,0"})
     assert (links(dataset), non_links(dataset)) == (["a b", "b c", "a c"], ["a z"])
@@ -69,6 +86,11 @@ def test_only_held_out_files_need_labels(folder):
         ({"train.csv": "a,b", "train.txt": "a b"}, "train.csv and train.txt"),
         ({"train.txt": "a r b / b r c", "test.txt": "a c"}, "test.txt has none"),
         ({"train.txt": "a b / b c", "test.txt": ""}, "test.txt has no rows"),
+        ({"train.txt": "1 2 / 2 3", "test.txt": "1.0 3.0 / 3.0 4.0"}, "test.txt.* decimal point"),
+        (
+            {"train.csv": "x_id,x_type,y_id,y_type / 1,drug,1,gene", "test.csv": "1,2"},
+            "test.csv needs a source_type",
+        ),
     ],
 )
 def test_broken_folders(folder, files, message):
@@ -99,6 +121,7 @@ def test_an_inductive_twin_is_mentioned_but_never_used_unasked(folder, write, ca
     [
         "id,type,p,q / c,gene,5,6.5 / a,drug,1,2 / b,gene,3,4 / d,drug,7,8",
         "c gene 5 6.5 / a drug 1 2 / b gene 3 4 / d drug 7 8",
+        "Nodes / c,gene,5,6.5 / a,drug,1,2 / b,gene,3,4 / d,drug,7,8",
         "d drug 7 8 / c gene 5 6.5 / a drug 1 2 / b gene 3 4",
         "Thing;Node Type;0;1 / c;gene;5;6,5 / a;drug;1;2 / b;gene;3;4 / d;drug;7;8",
         "My nodes /  / name,kind,p,q / c,gene,5,6.5 / a,drug,1,2 / b,gene,3,4 / d,drug,7,8",
@@ -130,6 +153,23 @@ def test_node_tables(load, write, table):
 def test_broken_node_tables(load, write, table, message):
     with pytest.raises(UserError, match=message):
         load("a,b / a,c", nodes=write(table, "nodes.csv"))
+
+
+def test_the_separator_holds_for_the_node_table_too(load, write):
+    dataset = load("a:b", nodes=write("id:p / a:1 / b:2", "nodes.csv"), separator=":")
+    assert dataset.features.tolist() == [[1], [2]]
+
+
+def test_case_is_ignored_in_the_node_table_and_the_test_graph_too(load, write):
+    nodes, other = write("id,p / A,1 / b,2 / c,3", "nodes.csv"), write("A,B / B,C", "other.csv")
+    dataset = load("a,b", nodes=nodes, test_graph=other, ignore_case=True)
+    assert dataset.features.tolist() == [[1], [2]]
+    assert links(dataset.test_dataset) == ["a b", "b C"]
+
+
+def test_features_that_were_computed_from_the_links_are_pointed_out(load, write, caplog):
+    load("a,b", nodes=write("Id,mass,Degree,pageranks / a,7,1,.5 / b,8,1,.5", "nodes.csv"))
+    assert "'Degree, pageranks' leak held-out links" in caplog.text
 
 
 def test_one_node_table_serves_both_graphs(load, write):

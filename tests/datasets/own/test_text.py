@@ -50,6 +50,8 @@ TRIANGLE = ["a b", "b c", "c a"]
         ",0,1 / 0,a,b / 1,b,c / 2,c,a",
         "target,weight,source / b,2,a / c,1.5,b / a,7,c",
         "source,target / a,b / \ufeffsource,target / b,c / c,a",
+        "source,target / a,b / Source,TARGET / b,c / c,a",
+        "0,1 / a,b / b,c / c,a",
         'source,target,note / a,b,"two\nlines" / b,c,"say ""x,y""" / c,a,5" disk',
         "Source,Target,Type,Id,Label,Weight / a,b,Undirected,0,,1 / b,c,Undirected,1,,1 / "
         "c,a,Undirected,2,,1",
@@ -79,6 +81,11 @@ def test_ids_that_look_numeric(load):
     rows = ["007 7", "1e5 100000", "9007199254740993 9007199254740992"]
     dataset = load(" / ".join(rows))
     assert (dataset.num_nodes, links(dataset)) == (6, rows)
+
+
+def test_ids_that_only_resemble_floats_or_tuples(load):
+    rows = ["250 (R)-a", "250.0 (R)-a", "250.1 [b"]
+    assert links(load(" / ".join(rows))) == rows
 
 
 def test_ids_keep_their_case_spaces_and_signs(load):
@@ -131,6 +138,9 @@ def test_ids_that_start_like_comments(load, caplog):
         ("a::b / b::c", "--separator"),
         ("Doe, J;Roe, A / Roe, A;Poe, E", "--separator"),
         ("1,2.0 / 2,3.0 / 3,1.0", "line 1: .* decimal point"),
+        ("1,2 / 2,3 / 3.0,1.0", "line 3: .* decimal point"),
+        ("(1, 2) / (2, 3) / (3, 1)", "line 1: .* without brackets"),
+        ("5,6 / 6,1.23457E+11 / 5,1.23457E+11", "line 2: .* Excel has changed it"),
         ("a,b\nb,José\n".encode("cp1252"), "not UTF-8 text, near line 2.*--encoding"),
         ("a,b\nb,c\n".encode("utf-16"), "--encoding"),
         ("a1,b1\nb1,c1\nc1,a1".encode("utf-16-le"), "--encoding"),

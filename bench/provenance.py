@@ -1,19 +1,16 @@
 """Which code made a result."""
 
-import dis
-import inspect
+import logging
 import platform
-import sysconfig
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, wraps
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+from uuid import uuid4
 
-import numpy as np
-
+from bench.footprint import Footprint, outside
 from bench.storage import digest
 
 _PACKAGE = Path(__file__).parent
@@ -36,6 +33,11 @@ _LIBRARIES = (
     "gensim",
 )
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+log = logging.getLogger(__name__)
+
 
 @cache
 def library_versions() -> dict[str, str]:
@@ -53,85 +55,70 @@ def source_fingerprint(*patterns: str) -> str:
     return digest(*(file.read_bytes() for file in files))
 
 
+class _Snapshot(NamedTuple):
+    """A model as a command first saw it."""
+
+    fingerprint: str
+    footprint: Footprint
+    outside: dict[str, str]
+
+
+_snapshots: dict[type, _Snapshot] = {}
+_settings: dict[str, Any] = {}  # the running command's `params`, which may name files
+_before_running: dict[str, str] = {}  # a model's fingerprint, by the one that its run left it with
+
+
 def code_fingerprint(model: type) -> str:
-    """A hash of the code that trains and scores a model.
+    """A hash of the code that trains and scores a model, and of all that a user's model reads.
 
-    For a user's model it covers the helpers and plain values that the code reads, since in a
-    notebook those change while the model's own cell stays the same.
+    It holds until the command ends, so that a result is filed under what it started from.
     """
-    reached = [part for kind in model.__mro__[:-1] for part in (kind, *_members(kind))]
-    sources: dict[str, None] = {}
-    values, followed = [], set()
-    for part in reached:  # grows as it is read
-        if not (inspect.isclass(part) or inspect.isfunction(part) or inspect.ismodule(part)):
-            with suppress(TypeError, ValueError):  # neither an array nor fit for JSON
-                values.append(digest(np.asarray(part) if isinstance(part, np.generic) else part))
-        elif part not in followed and not _is_ours(part):
-            followed.add(part)
-            if not _is_installed(part):
-                reached += _members(part) if inspect.isclass(part) else _read_by(part)
-            sources[_source(part)] = None  # type: ignore[arg-type]
-    return digest(source_fingerprint(*_DECISIVE), list(sources), values)
+    if model not in _snapshots:
+        footprint = Footprint(model)
+        if footprint.hashes:  # a built-in model reads no file
+            footprint.strings |= {str(v) for name, v in _settings.items() if hasattr(model, name)}
+        read = outside(footprint.strings)
+        found = uuid4().hex if footprint.opaque else _combined(footprint, read)
+        _snapshots[model] = _Snapshot(_before_running.get(found, found), footprint, read)
+    return _snapshots[model].fingerprint
 
 
-def _members(kind: type) -> list[Any]:
-    named = vars(kind).items()
-    return [_unwrapped(member) for name, member in named if callable(member) or name[:2] != "__"]
+def with_fresh_fingerprints(command: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Makes a command look anew at what users' models read: in a notebook, that changes."""
+
+    @wraps(command)
+    def wrapper(*args: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        params: Any = keywords.get("params") or {}
+        _snapshots.clear()
+        _settings.update({name.replace("-", "_"): value for name, value in params.items()})
+        try:
+            return command(*args, **keywords)
+        finally:
+            _settings.clear()
+            while _snapshots:
+                _review(*_snapshots.popitem())
+
+    return wrapper
 
 
-def _read_by(part: Any) -> Iterator[Any]:
-    """A function's defaults, and what it takes from enclosing functions and from its module."""
-    if not isinstance(part, FunctionType):
-        return
-    yield from (*(part.__defaults__ or ()), *(part.__kwdefaults__ or {}).values())
-    for cell in part.__closure__ or ():
-        with suppress(ValueError):  # not yet assigned
-            yield _unwrapped(cell.cell_contents)
-    for name in _global_names(part.__code__):
-        yield _unwrapped(part.__globals__.get(name))
+def _review(model: type, before: _Snapshot) -> None:
+    """Lets the next command reuse this one's results, or says why it won't."""
+    if before.footprint.opaque:
+        log.warning(
+            "%s reads a value that cannot be hashed, so its results are never reused (%s). "
+            "Make that value inside the model.",
+            *(model.__name__, before.footprint.opaque),
+        )
+    elif changed := outside(before.footprint.strings).items() ^ before.outside.items():
+        log.warning(
+            "%s may read %s, which changed meanwhile, so its results will not be reused. "
+            "A file that ends in .log does not count.",
+            *(model.__name__, min(changed)[0]),
+        )
+    elif not (after := Footprint(model)).opaque:
+        # Only the model itself can have changed its values, as by filling a cache.
+        _before_running[_combined(after, before.outside)] = before.fingerprint
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
-    for instruction in dis.get_instructions(code):
-        if instruction.opname == "LOAD_GLOBAL":
-            yield instruction.argval
-        elif isinstance(instruction.argval, CodeType):
-            yield from _global_names(instruction.argval)
-
-
-def _unwrapped(part: Any) -> Any:
-    """The function within a property, a static method, a cache or a compiled kernel."""
-    if isinstance(part, property):
-        return part.fget
-    if isinstance(part, cached_property):
-        return part.func
-    wraps = isinstance(part, classmethod) or (callable(part) and not inspect.isclass(part))
-    return inspect.unwrap(part) if wraps else part
-
-
-def _is_ours(part: Any) -> bool:
-    module = part.__name__ if inspect.ismodule(part) else part.__module__ or ""
-    return module.partition(".")[0] in ("bench", "builtins")
-
-
-def _is_installed(part: Any) -> bool:
-    """Whether it belongs to a library, whose own workings are not followed."""
-    try:
-        file = Path(inspect.getfile(part))
-    except (OSError, TypeError):
-        return False
-    packaged = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
-    return packaged or file.is_relative_to(sysconfig.get_path("stdlib"))
-
-
-@cache
-def _source(part: Any) -> str:
-    """The whole file or notebook cell that defines something, as first seen.
-
-    A file edited since it was loaded must not change the name of the code that is running.
-    """
-    try:
-        return "".join(inspect.findsource(part)[0])
-    except (OSError, TypeError):
-        code = getattr(part, "__code__", None)
-        return repr((code.co_code, code.co_consts, code.co_names)) if code else ""
+def _combined(footprint: Footprint, read: dict[str, str]) -> str:
+    return digest(source_fingerprint(*_DECISIVE), footprint.hashes, list(read.values()))

@@ -14,6 +14,7 @@ from bench.datasets import load_dataset
 from bench.errors import UserError, unknown
 from bench.experiment import Job, run_key
 from bench.options import Options
+from bench.provenance import with_fresh_fingerprints
 from bench.records import Records, Run
 from bench.registry import MODELS
 from bench.tasks.building import build_task
@@ -41,6 +42,7 @@ ABLATIONS = ("pagnn-no-two-way", "pagnn-no-broadcast", "pagnn-no-lstm")
 log = logging.getLogger(__name__)
 
 
+@with_fresh_fingerprints
 def compare(
     dataset: Any,
     *,

@@ -15,6 +15,7 @@ from bench.options import Compute, Options, Reading
 from bench.papers import catalogue, definition, grid
 from bench.papers.definition import Paper
 from bench.papers.ledger import DEFINITION, Data, Ledger
+from bench.provenance import with_fresh_fingerprints
 from bench.storage import digest, replacing
 from bench.tasks.dataset import Dataset
 from bench.workflows.campaign import Campaign, check_models, code_version
@@ -24,6 +25,7 @@ from bench.workflows.running import check_destinations
 log = logging.getLogger(__name__)
 
 
+@with_fresh_fingerprints
 def reproduce(
     paper: str | Path,
     *,

@@ -20,6 +20,7 @@ from bench.models.base import Context, State
 from bench.options import Options
 from bench.parameters import Checked, parameter
 from bench.progress import waiting
+from bench.provenance import with_fresh_fingerprints
 from bench.records import Records, Run, Scores
 from bench.registry import MODELS
 from bench.tasks.building import build_task
@@ -128,6 +129,7 @@ class RunResult:
     __repr__ = __str__
 
 
+@with_fresh_fingerprints
 def run(
     model: str,
     dataset: Any,

@@ -11,6 +11,7 @@ from typing import Any
 
 from bench.datasets import load_dataset
 from bench.options import Options
+from bench.provenance import with_fresh_fingerprints
 from bench.records import Records, Run, Scores
 from bench.tasks.building import build_task
 from bench.tasks.wording import plain_name
@@ -110,6 +111,7 @@ class SearchResult:
     __repr__ = __str__
 
 
+@with_fresh_fingerprints
 def search(
     model: str | None,
     dataset: Any,

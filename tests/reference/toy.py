@@ -43,7 +43,7 @@ class Diary:
 
 @pytest.fixture
 def diary(tmp_path):
-    return Diary(tmp_path / "diary")
+    return Diary(tmp_path / "diary.log")
 
 
 def command(*words, **keywords):

@@ -41,8 +41,8 @@ budgets:
       - {where: {model: [am-dgcnn, dgcnn]}, max_per_hop: 50}
   standard:
     about: >-
-      The standard budget has the paper's numbers of links. A subgraph takes at most 100 new nodes in
-      each hop.
+      The standard budget has the paper's numbers of links. Every subgraph model may take 100 new nodes
+      in each hop, whether its default cap is higher or lower: rel-dgcnn's is 30.
     seeds: 3
     trials: 30
     limits:
@@ -111,7 +111,10 @@ items:
 
   ours:
     title: "Beside Table III: our models, on the same links"
-    note: Neither is tuned. Cora has one relation, so relation-profile sees only degrees there.
+    note: >-
+      Neither has a search, but rel-dgcnn's defaults were developed on WordNet-18 and WN18RR, and its
+      rule for hops was checked on Cora. Cora has one relation, so relation-profile sees only degrees
+      there.
     rows: *all-datasets
     columns: {model: [rel-dgcnn, relation-profile], value: [auc, precision]}
 

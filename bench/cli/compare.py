@@ -8,6 +8,7 @@ from typer import Option
 import bench
 from bench.cli.options import (
     DatasetName,
+    Engine,
     Json,
     Metric,
     Out,
@@ -18,7 +19,6 @@ from bench.cli.options import (
     shared,
 )
 from bench.cli.output import show
-from bench.cli.search import Engine
 from bench.options import Compute, Protocol, Reading
 
 EXAMPLE = "bench compare --dataset demo --models relation-profile,am-dgcnn,rel-dgcnn"

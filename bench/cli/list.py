@@ -1,3 +1,5 @@
+"""`bench list`"""
+
 import json
 from typing import Annotated
 

@@ -25,6 +25,7 @@ Settings = Annotated[
 Seed = Annotated[int, Option(min=0, help="The first seed.")]
 Seeds = Annotated[int, Option(min=1, help="How many seeds; each redraws the split.")]
 Metric = Annotated[str, Option(help="The validation metric to maximise.")]
+Engine = Annotated[str, Option(metavar="deephyper|optuna|random", help="What proposes trials.")]
 Out = Annotated[Path, Option(metavar="DIR", help="Where records go.")]
 Save = Annotated[
     Path | None, Option(metavar="FILE", help="Save the trained model, for `bench predict`.")

@@ -12,6 +12,7 @@ import bench
 from bench.cli.options import Json, shared
 from bench.errors import UserError
 from bench.options import Reading
+from bench.workflows.destinations import check_file
 
 EXAMPLE = "bench predict model.bench --top 20"
 
@@ -55,9 +56,7 @@ def command(
 
     if output is not None:
         check_suffix(output)
-        inputs = [Path(path) for path in (file, pairs, graph, reading["nodes"]) if path]
-        if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-            raise UserError(f"--output would overwrite {output}, which is an input.")
+        check_file("--output", output, file, pairs, graph, reading["nodes"])
 
     predictor = bench.load(file, graph=graph, device=device, threads=threads, **reading)
     logging.getLogger(__name__).info("%s", predictor)

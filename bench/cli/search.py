@@ -8,6 +8,7 @@ from typer import Option
 import bench
 from bench.cli.options import (
     DatasetName,
+    Engine,
     Json,
     Metric,
     Out,
@@ -25,7 +26,6 @@ Model = Annotated[
     str | None,
     Option("--model", "-m", help="A name from `bench list models`, unless the space lists some."),
 ]
-Engine = Annotated[str, Option(metavar="deephyper|optuna|random", help="What proposes trials.")]
 Trials = Annotated[
     int | None, Option(help="Trials in all, stored ones included. Default: 30, unless timed.")
 ]

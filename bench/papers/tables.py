@@ -7,8 +7,8 @@ from bench import markup
 from bench.papers.exhibits import Exhibit, Table
 
 
-def markdown(exhibit: Exhibit, level: int = 2) -> str:
-    parts = [f"{'#' * level} {markup.markdown(exhibit.title)}"]
+def markdown(exhibit: Exhibit) -> str:
+    parts = [f"## {markup.markdown(exhibit.title)}"]
     if table := exhibit.table:
         header, *rows = ([*map(markup.markdown, row)] for row in (table.header, *table.rows))
         parts.append(tabulate(rows, header, "github", disable_numparse=True))

@@ -13,7 +13,7 @@ EXCEL_ROWS, EXCEL_CHARACTERS = 1_048_575, 32_767
 
 
 def check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in SUFFIXES or path.is_dir():
+    if path.suffix.lower() not in SUFFIXES:
         raise UserError(f"--output takes a file that ends in {', '.join(SUFFIXES)}, not {path}.")
 
 

@@ -26,15 +26,10 @@ from bench.workers.batch import run_all
 from bench.workers.outcome import Outcome
 from bench.workers.pool import Pool
 from bench.workers.shipping import Parcel
+from bench.workflows.destinations import check_file, check_folder
 from bench.workflows.leaderboard import Absence, Entry, Leaderboard, Search
 from bench.workflows.leaderboard_files import write_files
-from bench.workflows.running import (
-    RunResult,
-    Seeding,
-    check_destinations,
-    check_metric,
-    save_trained,
-)
+from bench.workflows.running import RunResult, Seeding, check_metric, save_trained
 
 # They exist to explain a model, and would give it four chances at the lead.
 ABLATIONS = ("pagnn-no-two-way", "pagnn-no-broadcast", "pagnn-no-lstm")
@@ -66,7 +61,8 @@ def compare(
     """
     chosen, seeding = Options.sort(options), Seeding(seed, seeds)
     plan = Plan(engine, trials, metric=metric)
-    check_destinations(out, save, dataset, chosen.reading.nodes, chosen.reading.test_graph)
+    check_folder(out)
+    check_file("--save", save, dataset, chosen.reading.nodes, chosen.reading.test_graph)
     field = _Field(_named(models), seeding.each(), plan, Records(Path(out)))
     if models is None:
         field.absent += [

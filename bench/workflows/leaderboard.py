@@ -75,14 +75,15 @@ class Entry:
         """The ranking metric, for each seed."""
         return np.array([getattr(run, split)[run.metric] for run in self.result.runs])
 
+    def standing(self) -> dict[str, Any]:
+        """How it compares, and what it cost."""
+        names = ("difference", "p_value", "verdict", "seconds", "trials", "search_seconds")
+        return {name: getattr(self, name) for name in names}
+
     def as_json(self) -> dict[str, Any]:
         result = self.result.as_json()
-        own = ("difference", "p_value", "verdict", "seconds", "trials", "search_seconds")
-        return (
-            {name: result[name] for name in ("model", "params", "valid", "test", "std")}
-            | {name: getattr(self, name) for name in own}
-            | {"runs": result["runs"]}
-        )
+        shown = ("model", "params", "valid", "test", "std", "runs")
+        return {name: result[name] for name in shown} | self.standing()
 
 
 @dataclass(frozen=True)
@@ -125,10 +126,7 @@ class Leaderboard:
 
     @property
     def title(self) -> str:
-        low, high = self.seeds[0], self.seeds[-1]
-        seeds = f"seeds {low} to {high} (mean ± standard deviation)"
-        seeds = seeds if high > low else f"seed {low}"
-        dataset = plain_name(self.first.dataset)
+        dataset, seeds = plain_name(self.first.dataset), self.winner.seeds_text()
         return f"Models on {dataset} by validation {self.first.metric}, {seeds}"
 
     @property
@@ -170,7 +168,7 @@ class Leaderboard:
                 [
                     str(rank),
                     entry.model,
-                    *(_mean_and_spread(entry.scores(split)) for split in ("valid", "test")),
+                    *(entry.result.cell(split, metric) for split in ("valid", "test")),
                     gap + entry.verdict,
                     _p_text(entry.p_value),
                     f"{entry.seconds:,.2f}",
@@ -247,10 +245,6 @@ def _test_to_training(protocol: Mapping[str, Any]) -> float:
         return 0.0
     train, _, test = map(float, protocol["split"].split("/"))
     return test / train
-
-
-def _mean_and_spread(scores: np.ndarray) -> str:
-    return f"{scores.mean():.4f}" + (f" ± {scores.std(ddof=1):.4f}" if len(scores) > 1 else "")
 
 
 def _p_text(p_value: float | None) -> str:

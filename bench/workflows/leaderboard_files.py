@@ -54,9 +54,7 @@ def _columns(entry: Entry) -> dict[str, Any]:
         spread = result.spread(split)
         for name, mean in getattr(result, split).items():
             columns |= {f"{split}_{name}": mean, f"{split}_{name}_std": spread.get(name)}
-    own = ("difference", "p_value", "verdict", "seconds", "trials", "search_seconds")
-    columns |= {name: getattr(entry, name) for name in own}
-    return columns | {"params": settings_text(result.params)}
+    return columns | entry.standing() | {"params": settings_text(result.params)}
 
 
 def _markdown(board: Leaderboard) -> str:

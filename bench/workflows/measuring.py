@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 
+from bench.cache import cache_folder
 from bench.errors import UserError
 from bench.experiment import Job, untrained
 from bench.graph import Graph, Query
@@ -144,15 +144,22 @@ def scoring_time(task: Task, job: Job) -> Values:
 def _warmed_up(task: Task, job: Job) -> Iterator[Model]:
     """A barely trained model, its kernels loaded, and an empty cache so that nothing comes free."""
     model = untrained(task, job)
-    with (
-        tempfile.TemporaryDirectory() as empty,
-        patch.dict(os.environ, BENCH_CACHE=empty),
-        limited_threads(job.threads),
-    ):
+    with _empty_cache(), limited_threads(job.threads):
         few = Split(task.train.graph, task.train.links[:WARM_UP], task.train.hidden[:WARM_UP])
         _train_one_epoch(model, _parts(few, model))
         model.predict(model.prepare(task.valid.query[:WARM_UP]))
         yield model
+
+
+@contextmanager
+def _empty_cache() -> Iterator[None]:
+    usual = str(cache_folder())
+    with tempfile.TemporaryDirectory() as empty:
+        os.environ["BENCH_CACHE"] = empty
+        try:
+            yield
+        finally:
+            os.environ["BENCH_CACHE"] = usual
 
 
 def _timed(job: Job, work: Callable[[], Any]) -> float:

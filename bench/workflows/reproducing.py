@@ -19,8 +19,8 @@ from bench.provenance import with_fresh_fingerprints
 from bench.storage import digest, replacing
 from bench.tasks.dataset import Dataset
 from bench.workflows.campaign import Campaign, check_models, code_version
+from bench.workflows.destinations import check_folder
 from bench.workflows.reporting import SUBFOLDER, Report, report
-from bench.workflows.running import check_destinations
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ def reproduce(
     items = defined.select([name.strip() for name in names if name.strip()])
     check_models(defined, grid.works(defined, defined.select([]), defined.budgets[budget]))
     works = grid.works(defined, items, defined.budgets[budget])
-    check_destinations(out, None)
+    check_folder(out)
     stand_ins = _stand_ins(defined, use or {})
 
     folder = Path(out, SUBFOLDER, defined.name, budget)

@@ -1,9 +1,7 @@
 """`bench.run`: one model on one dataset, over one or more seeds."""
 
 import logging
-import os
 import statistics
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +12,7 @@ from tabulate import tabulate
 
 from bench import metrics
 from bench.datasets import load_dataset
-from bench.errors import UserError, unknown
+from bench.errors import unknown
 from bench.experiment import Job, resolve
 from bench.models.base import Context, State
 from bench.options import Options
@@ -29,6 +27,7 @@ from bench.tasks.task import Task
 from bench.tasks.wording import describe, link_counts, plain_name
 from bench.workers.batch import run_all
 from bench.workers.pool import Pool
+from bench.workflows.destinations import check_file, check_folder
 
 log = logging.getLogger(__name__)
 
@@ -92,11 +91,19 @@ class RunResult:
             "notes": self.notes,
         }
 
+    def cell(self, split: str, metric: str) -> str:
+        """A mean, with its spread if there is one; empty if the split lacks the metric."""
+        numbers = (each.get(metric) for each in (getattr(self, split), self.spread(split)))
+        return " ± ".join(f"{number:.4f}" for number in numbers if number is not None)
+
+    def seeds_text(self) -> str:
+        low, high = self.runs[0].seed, self.runs[-1].seed
+        return f"seeds {low} to {high} (mean ± standard deviation)" if high > low else f"seed {low}"
+
     def scores_text(self) -> str:
         """The table of scores, with the protocol that they hold under."""
-        columns = [(self.valid, self.spread("valid")), (self.test, self.spread("test"))]
         rows = [
-            [name, *(_cell(means.get(name), spread.get(name)) for means, spread in columns)]
+            [name, self.cell("valid", name), self.cell("test", name)]
             for name in self.valid | self.test
         ]
         first = self.runs[0]
@@ -111,11 +118,9 @@ class RunResult:
         )
 
     def __str__(self) -> str:
-        first, last = self.runs[0], self.runs[-1]
-        seeds = f"seeds {first.seed} to {last.seed} (mean ± standard deviation)"
-        if first is last:
-            seeds = f"seed {first.seed}"
-            seeds += f" (epoch {first.best_epoch} of {first.epochs})" * (first.epochs > 1)
+        first, seeds = self.runs[0], self.seeds_text()
+        if len(self.runs) == 1 and first.epochs > 1:
+            seeds += f" (epoch {first.best_epoch} of {first.epochs})"
         return "\n".join(
             [
                 f"{first.model} on {plain_name(first.dataset)}, {seeds}",
@@ -150,7 +155,8 @@ def run(
     chosen = Options.sort(options)
     seeding = Seeding(seed, seeds)
     given = MODELS[model].check(params or {})
-    check_destinations(out, save, dataset, chosen.reading.nodes, chosen.reading.test_graph)
+    check_folder(out)
+    check_file("--save", save, dataset, chosen.reading.nodes, chosen.reading.test_graph)
     records = Records(Path(out))
     jobs = [Job(model.lower(), given, each, metric) for each in seeding.each()]
 
@@ -170,21 +176,6 @@ def run(
     if save:
         save_trained(save, data, first, runs[0], outcomes[0].state or {})
     return RunResult(runs, records.path(Run, first.dataset, runs[0].key).parent)
-
-
-def check_destinations(out: str | Path, save: str | Path | None, *inputs: Any) -> None:
-    """Refuses places that cannot be written to, or must not be, before any time is spent."""
-    files = [each for each in inputs if isinstance(each, str | Path) and Path(each).exists()]
-    if save and Path(save).is_file() and any(map(Path(save).samefile, files)):
-        raise UserError(f"--save would overwrite {save}, which is an input.")
-    if save and Path(save).is_dir():
-        raise UserError(f"{save} is a folder. Give --save the name of a file.")
-    for folder in [Path(out), *([Path(save).parent] if save else [])]:
-        nearest = next(place for place in (folder, *folder.parents) if os.path.lexists(place))
-        try:
-            tempfile.TemporaryFile(dir=nearest).close()
-        except OSError as error:
-            raise UserError(f"Cannot write to {folder}: {error.strerror}.") from error
 
 
 def check_metric(task: Task, metric: str) -> None:
@@ -213,9 +204,3 @@ def settings_text(params: Mapping[str, Any]) -> str:
         f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
         for name, value in params.items()
     )
-
-
-def _cell(mean: float | None, spread: float | None) -> str:
-    if mean is None:
-        return ""
-    return f"{mean:.4f}" if spread is None else f"{mean:.4f} ± {spread:.4f}"

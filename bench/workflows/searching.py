@@ -21,13 +21,8 @@ from bench.tuning.space import Source, Space
 from bench.tuning.store import has_searched
 from bench.workers.pool import Pool
 from bench.workers.shipping import Parcel, loaded_plugins
-from bench.workflows.running import (
-    RunResult,
-    check_destinations,
-    check_metric,
-    save_trained,
-    settings_text,
-)
+from bench.workflows.destinations import check_file, check_folder
+from bench.workflows.running import RunResult, check_metric, save_trained, settings_text
 
 log = logging.getLogger(__name__)
 
@@ -140,7 +135,8 @@ def search(
     searched = Space.load(model, space, params)
     if model and searched.models != (model.lower(),):
         log.info("The space chooses the model, from %s.", ", ".join(searched.models))
-    check_destinations(out, save, dataset, chosen.reading.nodes, chosen.reading.test_graph, space)
+    check_folder(out)
+    check_file("--save", save, dataset, chosen.reading.nodes, chosen.reading.test_graph, space)
 
     with Pool(chosen.compute, chosen.compute.workers or plan.side_by_side, isolate=True) as pool:
         if not has_searched(Path(out), searched):  # else there may be nothing left to run

@@ -1,6 +1,7 @@
 """`bench.reproduce`: runs whatever a paper still lacks, and then reports."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -119,7 +120,9 @@ def _load(
         except UserError as error:
             kept = f" The results on {known.name} stay." * bool(known.name)
             log.warning("Skipping %s. %s%s", name, error, kept)
-            ledger.data[name] = known if known.name else Data(missing=str(error))
+            # Every table's notes repeat this, so it is the reason without the advice.
+            reason = re.split(r"(?<=\.)\s|\n", str(error))[0]
+            ledger.data[name] = known if known.name else Data(missing=reason)
             continue
         stand_in = name in stand_ins or not dataset.published
         ledger.data[name] = Data(dataset.name, _fingerprint(dataset), stand_in)

@@ -189,3 +189,12 @@ def test_the_commands(tmp_path):
     assert f"{bench.info('demo').nodes:,}† (paper: 40,943)" in text
     items = json.loads(printed("report", tmp_path, "--json"))["papers"][0]["items"]
     assert {cell["missing"] for cell in items["table-3"]["cells"]} == {"not run"}
+
+
+def test_how_to_get_a_skipped_dataset_is_said_once(paper, tmp_path, caplog, monkeypatch):
+    monkeypatch.delenv("BENCH_DATA", raising=False)
+    monkeypatch.setenv("BENCH_CACHE", str(tmp_path / "cache"))
+    path = paper(datasets={"a": {"source": SMALL.format(0)}, "b": {"source": "wn18"}})
+    report = str(bench.reproduce(path, out=tmp_path, **HERE))
+    assert "b was skipped. Could not download" in report
+    assert (caplog.text + report).count("valid.txt  from") == 1

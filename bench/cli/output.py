@@ -19,7 +19,7 @@ def show(result: Result, as_json: bool) -> None:
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        console.print(record.getMessage(), markup=False, highlight=False, soft_wrap=True)
+        console.out(record.getMessage(), highlight=False)  # `print` would restyle users' ids
 
 
 def show_notices() -> None:

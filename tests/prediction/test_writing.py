@@ -23,12 +23,17 @@ def test_text_holds_ids_as_written(tmp_path, suffix, separator):
     assert list(pd.read_csv(path, sep=separator, dtype=str, na_filter=False)["source"]) == IDS
 
 
+def test_a_carriage_return_stays_within_its_id(tmp_path):
+    write_table(table := TABLE.assign(target="a\rb"), path := tmp_path / "out.csv")
+    assert list(pd.read_csv(path)["target"]) == list(table["target"])
+
+
 def test_parquet_holds_the_table(tmp_path):
     write_table(TABLE, tmp_path / "out.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet"), TABLE)
 
 
-@pytest.mark.parametrize("text", ["a\x01", "a" * 40_000], ids=["control", "long"])
+@pytest.mark.parametrize("text", ["a\x01", "a\rb", "a_x0020_b", "a" * 40_000], ids=len)
 def test_what_excel_cannot_hold_is_refused_and_the_old_file_kept(tmp_path, text):
     (path := tmp_path / "out.xlsx").write_text("old")
     with pytest.raises(UserError, match="Excel cannot hold"):

@@ -195,3 +195,10 @@ def test_a_list_that_no_score_orders_is_called_arbitrary(train, adamic_adar, cap
     two_sided = FACTS.loc[FACTS["relation"] == "likes", ["head", "tail"]]
     bench.load(train("cn", two_sided)).top(3)  # the two sides have no neighbour in common
     assert "this list is arbitrary" in caplog.text
+
+
+def test_a_notice_gives_ids_as_they_were_written(adamic_adar, tmp_path):
+    (tmp_path / "pairs.csv").write_text("source,target\n007,drug:pill:[b]1\n")
+    words = ["predict", adamic_adar, "--pairs", tmp_path / "pairs.csv"]
+    done = subprocess.run([sys.executable, "-m", "bench", *words], capture_output=True, check=True)
+    assert b"lacks the id 'drug:pill:[b]1'" in done.stderr

@@ -58,6 +58,8 @@ class Saved:
 
 def save_model(path: str | Path, dataset: Dataset, task: Task, run: Run, model: Model) -> None:
     """Writes the model of a run, with the dataset's ids and the links of all its splits."""
+    if type(model).fit is not Model.fit and type(model).state is Model.state:
+        raise UserError(f"{run.model} cannot be saved: it has `fit`, but no `state` and `restore`.")
     if not model.inductive:  # it may have to take in the held-out links: let it do so only once
         graph = known_graph(rescaled(dataset, task.schema.feature_scaling))
         model.predict(model.prepare(Query.about(graph, dataset.pairs[:1])))

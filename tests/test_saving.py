@@ -109,3 +109,22 @@ def test_a_flipped_bit_is_noticed_or_harmless(tmp_path):
         except UserError:
             noticed += 1
     assert noticed > len(content) // 46
+
+
+def test_a_model_that_learns_but_has_no_state_is_not_saved_untrained(tmp_path, monkeypatch):
+    monkeypatch.setattr(MODELS, "_entries", dict(MODELS._entries))
+
+    @bench.model("forgetful")
+    class Forgetful(bench.Model):
+        sign = 0
+
+        def fit(self, train):
+            self.sign = 1
+            yield
+
+        def predict(self, inputs):
+            return self.sign * inputs.graph.degree[inputs.pairs].sum(1)
+
+    with pytest.raises(UserError, match="no `state`"):
+        bench.run("forgetful", "demo", task="existence", out=tmp_path, save=tmp_path / "model")
+    assert not (tmp_path / "model").exists()

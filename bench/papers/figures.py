@@ -159,17 +159,26 @@ def _attention(axes: Axes, drawn: dict[str, Any]) -> Legend:
             axes.plot(*line, color="#999999", linewidth=0.8, linestyle=":", zorder=1)
         else:
             axes.plot(*line, color="#444444", linewidth=0.4 + 8 * weight, zorder=1)
-            box = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
-            x, y = line @ [0.6, 0.4]
-            axes.text(x, y, f"{weight:.2f}", fontsize=6.5, ha="center", va="center", bbox=box)
+            _label_along(axes, line, f"{weight:.2f}")
     pair, path, other = _ROLES.values()
     for node, (x, y) in place.items():
         shade = pair if node in ends else path if node in on_path else other
         axes.scatter(x, y, 330 if node in ends else 70, shade, edgecolors="#444444", zorder=2)
         if (own_weight := weights.get((node, node))) is not None:
             axes.text(x, y, f"{own_weight:.2f}", fontsize=6.5, ha="center", va="center")
-    axes.margins(0.08)
+    axes.margins(0.05)
     axes.set_axis_off()
     dot: Style = {"marker": "o", "linestyle": "", "markeredgecolor": "#444444"}
     legend = {role: Line2D([], [], color=shade, **dot) for role, shade in _ROLES.items()}
     return legend | {"unseen by the model": Line2D([], [], color="#999999", linestyle=":")}
+
+
+def _label_along(axes: Axes, line: np.ndarray, text: str) -> None:
+    """Turned with the line and near its start, where the lines that meet at its end lie apart."""
+    (x, y), (run, rise) = line @ [0.62, 0.38], line @ [-1, 1]
+    upright = (np.degrees(np.arctan2(rise, run)) + 90) % 180 - 90
+    axes.text(
+        x, y, text, fontsize=6.5, ha="center", va="center_baseline",
+        rotation=upright, rotation_mode="anchor", transform_rotates_text=True,
+        bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.6},
+    )  # fmt: skip

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from matplotlib.figure import Figure
 
 import bench
 from bench.figures import colour
+from bench.papers.figures import draw
 from bench.papers.ledger import Data
 from bench.workflows.reporting import read_sections
 from tests.reference.papers import SCORES, made_up
@@ -104,6 +106,20 @@ def test_a_figure_has_its_models_colours_gaps_bands_and_warnings(written):
     small_print = " ".join(figure.subfigs[1].texts[0].get_text().split())
     assert all(words in small_print for words in ("quick", "NOT THE PUBLISHED DATA", "missing"))
     assert (folder / "curve.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_no_weight_covers_another_in_a_drawing_of_attention(tmp_path, monkeypatch):
+    section = next(each for each in read_sections(COMMITTED) if each.reader.paper.name == "pagnn")
+    exhibit = next(each for each in section.exhibits if each.name == "fig-5")
+    panels, save = [], Figure.savefig
+    monkeypatch.setattr(
+        Figure, "savefig", lambda f, *a, **k: (panels.extend(f.axes), save(f, *a, **k))
+    )
+    draw(section.reader, exhibit, [tmp_path / "fig.png"])
+    for axes in panels:
+        boxes = [box for text in axes.texts if (box := text.get_bbox_patch())]
+        outlines = [box.get_path().transformed(box.get_transform()) for box in boxes]
+        assert outlines and not any(a.intersects_path(b) for a, b in combinations(outlines, 2))
 
 
 def test_a_figure_goes_when_its_records_do(tmp_path):

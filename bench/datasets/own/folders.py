@@ -1,6 +1,7 @@
 """The train, valid and test files in a folder."""
 
 import logging
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ log = logging.getLogger(__name__)
 
 _TABLES = {"", ".txt", ".csv", ".tsv", ".tab", ".dat", ".edges", ".edgelist", ".triples"}
 _TABLES |= {".parquet", ".pq", ".xlsx", ".xlsm"}
-_NEGATIVE = {"neg", "negs", "negative", "negatives", "false", "non", "nonedges", "nonlinks"}
+_NEGATIVE = re.compile(r"\b(neg|negative|false|non ?edge|non ?link)s?\b")
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ def pieces(path: Path) -> list[Piece]:
         if is_table or parts:
             likely.append(file)
         if is_table and len(parts) == 1:
-            found.setdefault((parts.pop(), bool(_NEGATIVE & {*named})), []).append(file)
+            negative = _NEGATIVE.search(" ".join(named)) is not None
+            found.setdefault((parts.pop(), negative), []).append(file)
     if (TRAIN, False) not in found:
         raise UserError(
             f"{path} has no training file. A folder needs train.txt (or .csv, .tsv, ...), with "

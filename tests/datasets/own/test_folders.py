@@ -57,7 +57,7 @@ def test_files_may_differ_in_name_format_and_column_order(folder):
     assert (non_links(dataset), dataset.non_link_part.tolist()) == (["b d"], [2])
 
 
-@pytest.mark.parametrize("name", ["testset.csv", "test.xls", "train_old.csv"])
+@pytest.mark.parametrize("name", ["testset.csv", "test.xls", "train_non_redundant.csv"])
 def test_a_file_that_is_passed_over_is_named(folder, caplog, name):
     folder({"train.csv": "a,b / b,c", name: "a,c", "README.txt": "hello"})
     assert f"not reading '{name}'" in caplog.text

@@ -5,7 +5,6 @@ import os
 import re
 from dataclasses import replace
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 from bench.errors import UserError, unknown
@@ -80,7 +79,9 @@ def _own(source: Any, reading: Reading) -> Dataset:
     if isinstance(source, Dataset):
         _refuse_options(source.name, reading)
         return source
-    return resolve_name("bench.datasets.own:read")(source, reading)
+    from bench.datasets import own  # slow to import, and no registered dataset needs it
+
+    return own.read(source, reading)
 
 
 def _refuse_options(name: str, reading: Reading) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 from bench.errors import UserError
 from bench.graph import MAX_RELATIONS, pair_keys
 from bench.tasks.dataset import PART_NAMES, Dataset
+from bench.tasks.keys import among, run_starts
 
 MAX_NODES = 2**31 - 1  # node numbers are 32-bit
 
@@ -50,7 +51,7 @@ def assemble(
         non_links = np.asarray(non_links).reshape(-1, 2)
         _check(name, len(node_ids), non_links, 1)
         keys = pair_keys(non_links)
-        joined = np.isin(keys, pair_keys(pairs[links.rows]))
+        joined = among(keys, pair_keys(pairs[links.rows]))
         counts["non-links that are links too"] += int(joined.sum())
         non_links, keys = non_links[~joined], keys[~joined]
         keys[non_links[:, 0] == non_links[:, 1]] = -1
@@ -127,7 +128,7 @@ class _Repeats:
         order, keys = _sorted(keys)
         self._refused = int(np.searchsorted(keys, 0))
         self._order, keys = order[self._refused :], keys[self._refused :]
-        self._starts = np.flatnonzero(np.r_[len(keys) > 0, keys[1:] != keys[:-1]])
+        self._starts = np.flatnonzero(run_starts(keys))
         self._first = self._order[self._starts]
         self.rows = np.sort(self._first)
 

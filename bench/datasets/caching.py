@@ -38,7 +38,7 @@ def cached_dataset(files: Sequence[Path], settings: Any, read: Callable[[], Data
                 raise UserError(f"{file} changed while it was being read. Try again.")
         return _flatten(dataset) | {"notices": _encode(notices)}
 
-    code = source_fingerprint("datasets/**/*.py", "tasks/dataset.py")
+    code = source_fingerprint("datasets/**/*.py", "tasks/dataset.py", "tasks/keys.py")
     versions = np.__version__, pd.__version__, pa.__version__
     with waiting("Reading the data"):
         arrays = cached(f"dataset-{digest(contents, settings, code, versions)}", compute)

@@ -9,7 +9,8 @@ import pandas as pd
 
 from bench.datasets.assembly import assemble
 from bench.datasets.caching import cached_dataset
-from bench.datasets.fetching import Remote, locate, reading_errors
+from bench.datasets.damage import reading_errors
+from bench.datasets.fetching import Remote, locate
 from bench.tasks.dataset import Dataset
 
 UPSTREAM = "https://snap.stanford.edu/data"

@@ -3,27 +3,18 @@
 import hashlib
 import logging
 import os
-import pickle
 import zipfile
-import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tarfile import TarError
 
 from bench.cache import cache_folder
+from bench.datasets.damage import reading_errors
 from bench.errors import UserError
 from bench.progress import waiting
 from bench.storage import replacing
 
 log = logging.getLogger(__name__)
-
-# What readers raise for a file that isn't what they expect.
-_UNREADABLE = (
-    OSError, EOFError, ValueError, LookupError, RuntimeError, OverflowError,
-    pickle.UnpicklingError, TarError, zipfile.BadZipFile, zlib.error,
-)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -102,17 +93,6 @@ def check_counts(
                 f"{source} is not the published {dataset}: it has {found.get(what, 0):,} {what}, "
                 f"not {count:,}. Replace it, or use {dataset}@{folder} to read it as it is."
             )
-
-
-@contextmanager
-def reading_errors(path: Path, advice: str = "") -> Iterator[None]:
-    """Names the file that a reader could not make sense of."""
-    try:
-        yield
-    except _UNREADABLE as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
-        message = f"{path} is damaged, or not laid out as expected: {cause}. {advice}"
-        raise UserError(message.rstrip()) from error
 
 
 def _download(dataset: str, remote: Remote, still_needed: Sequence[Remote]) -> None:

@@ -16,6 +16,7 @@ from bench.errors import UserError, unknown
 from bench.graph import pair_keys
 from bench.parameters import Checked, field_types, parameter
 from bench.tasks.dataset import Dataset
+from bench.tasks.keys import among_sorted, distinct
 
 # A kind of group, how people belong to one, and what two members are to each other.
 _GROUPS = (
@@ -79,11 +80,8 @@ def synthetic(settings: str = "") -> Dataset:
     nodes, edges = size.nodes, size.edges or min(5 * size.nodes, most)
     if edges > most:
         raise UserError(f"synthetic joins at most half of all pairs: {most:,} of {nodes:,} nodes.")
-    needed, memory = (
-        edges * _BYTES_PER_EDGE + nodes * _BYTES_PER_NODE,
-        psutil.virtual_memory().total,
-    )
-    if needed > memory:
+    needed = edges * _BYTES_PER_EDGE + nodes * _BYTES_PER_NODE
+    if needed > (memory := psutil.virtual_memory().total):
         raise UserError(
             f"synthetic needs {needed / 1e9:,.0f} GB of memory at this size; "
             f"there are {memory / 1e9:,.0f}."
@@ -112,9 +110,8 @@ def _generate(name: str, nodes: int, edges: int, features: int, seed: int) -> Da
     while missing := edges - len(keys):
         count = missing + edges // 16 + 16  # spares, or the last few would take many rounds
         new = np.concatenate([draw(min(_BLOCK, count - at)) for at in range(0, count, _BLOCK)])
-        new = _distinct(new)
-        if len(keys):
-            new = new[keys.take(np.searchsorted(keys, new), mode="clip") != new]
+        new = distinct(new)
+        new = new[~among_sorted(new, keys)]
         keys = np.concatenate([keys, rng.permutation(new)[:missing] if len(new) > missing else new])
         keys.sort()
     pairs = np.empty((edges, 2), np.int32)
@@ -137,8 +134,3 @@ def _generate(name: str, nodes: int, edges: int, features: int, seed: int) -> Da
             "split": "75/5/20", "train_links": 100_000, "valid_links": 10_000, "test_links": 20_000
         },
     )  # fmt: skip
-
-
-def _distinct(keys: np.ndarray) -> np.ndarray:
-    keys.sort()  # in place, where np.unique would hash and copy
-    return keys[np.diff(keys, prepend=-1) != 0]

@@ -21,9 +21,10 @@ import pandas as pd
 
 from bench.datasets.assembly import assemble
 from bench.datasets.caching import cached_dataset
-from bench.datasets.fetching import Remote, check_counts, fetch, reading_errors, supplied
+from bench.datasets.damage import reading_errors
+from bench.datasets.fetching import Remote, check_counts, fetch, supplied
 from bench.errors import UserError
-from bench.tasks.dataset import TEST, TRAIN, VALID, Dataset
+from bench.tasks.dataset import TEST, VALID, Dataset
 
 UPSTREAM = "https://snap.stanford.edu/ogb/data/linkproppred"
 # Upstream publishes no checksums.
@@ -124,7 +125,7 @@ def _read_collab(root: Path) -> Counted:
         # Upstream validates on the non-links that it tests on. We draw others for validation.
         for_validation, for_test = non_links
         official = {
-            "part": _parts(pairs, TRAIN),
+            "part": _piece_numbers(pairs),
             "non_links": for_test,
             "non_link_part": np.full(len(for_test), TEST),
             "dropped": {"validation non-links, which repeat the test's": len(for_validation)},
@@ -146,8 +147,8 @@ def _read_biokg(root: Path) -> Counted:
     types, sizes = zip(*graph["num_nodes_dict"].items(), strict=True)
     kinds = list(graph["edge_index_dict"])  # (head's type, relation, tail's type)
     names = [name for _, name, _ in kinds]
-    pairs = [np.concatenate([ends.T for ends in graph["edge_index_dict"].values()])]
-    relations = [_parts([ends.T for ends in graph["edge_index_dict"].values()], 0)]
+    by_relation = [ends.T for ends in graph["edge_index_dict"].values()]
+    pairs, relations = [np.concatenate(by_relation)], [_piece_numbers(by_relation)]
     for path, split in _read_splits(root / "split" / "random"):
         with reading_errors(path):
             numbers = pd.Index([graph["edge_reltype"][kind].flat[0] for kind in kinds])
@@ -171,7 +172,7 @@ def _read_biokg(root: Path) -> Counted:
     node_ids = [f"{kind}:{n}" for kind, size in zip(types, sizes, strict=True) for n in range(size)]
     dataset = assemble(
         "biokg", pd.Index(node_ids), ends, relation, names, directed,
-        part=_parts(pairs, TRAIN) if len(pairs) > 1 else None,
+        part=_piece_numbers(pairs) if len(pairs) > 1 else None,
         node_type=np.repeat(np.arange(len(types), dtype=np.int16), sizes), node_type_names=types,
         protocol={"targets": ",".join(targets), **BIOKG_PROTOCOL},
     )  # fmt: skip
@@ -217,9 +218,9 @@ def _read_split(path: Path) -> dict[str, np.ndarray]:
         return {name: np.asarray(split[name]).astype(np.int64) for name in used}
 
 
-def _parts(pieces: list[np.ndarray], first: int) -> np.ndarray:
+def _piece_numbers(pieces: list[np.ndarray]) -> np.ndarray:
     """For each row of the pieces laid end to end, its piece's number."""
-    return np.repeat(first + np.arange(len(pieces)), [len(piece) for piece in pieces])
+    return np.repeat(np.arange(len(pieces)), [len(piece) for piece in pieces])
 
 
 def _counts(dataset: Dataset, pairs: list[np.ndarray]) -> dict[str, int]:

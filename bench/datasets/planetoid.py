@@ -12,7 +12,8 @@ import pandas as pd
 
 from bench.datasets.assembly import assemble
 from bench.datasets.caching import cached_dataset
-from bench.datasets.fetching import Remote, find, locate, reading_errors
+from bench.datasets.damage import reading_errors
+from bench.datasets.fetching import Remote, find, locate
 from bench.errors import UserError
 from bench.tasks.dataset import Dataset
 

@@ -9,7 +9,8 @@ from pyarrow import compute, csv
 
 from bench.datasets.assembly import assemble
 from bench.datasets.caching import cached_dataset
-from bench.datasets.fetching import Remote, check_counts, find, locate, reading_errors, supplied
+from bench.datasets.damage import reading_errors
+from bench.datasets.fetching import Remote, check_counts, find, locate, supplied
 from bench.errors import UserError
 from bench.tasks.dataset import Dataset
 

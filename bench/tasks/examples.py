@@ -129,8 +129,7 @@ class Examples:
         kind = self.kind
         if self.parts.node is not None:  # a negative's ends are as new as its link's
             kind = np.where(kind == NO_KIND, NO_KIND, 3 * kind + self.parts.node)
-        way = self.choices.negatives or "uniform"
-        return Sampler(self._known(), kind, "uniform" if way == "given" else way, self.seed)
+        return Sampler(self._known(), kind, self.choices.negatives, self.seed)
 
     def _known(self) -> np.ndarray:
         tables = (self.dataset.pairs, supplied_negatives(self.dataset, self.choices))

@@ -41,8 +41,8 @@ class _Pools:
 class Sampler:
     """Draws each negative after a link, whose two kinds of node it shares."""
 
-    def __init__(self, known: np.ndarray, kind: np.ndarray, way: str, seed: int) -> None:
-        """`known` holds the keys of the pairs to avoid; `way` is uniform, degree or hard."""
+    def __init__(self, known: np.ndarray, kind: np.ndarray, way: str | None, seed: int) -> None:
+        """`known` holds the keys of the pairs to avoid; a `way` but degree or hard is uniform."""
         self.kind, self.way, self.seed = kind, way, seed
         self.known = np.sort(known)
         self.taken = np.empty(0, np.int64)  # sorted, by the draws so far

@@ -8,14 +8,15 @@ from bench.tasks.dataset import Dataset
 from bench.tasks.task import Scaling
 
 LARGE = 10  # a column that stays within this of zero is left as it is
-SAMPLE = 100_000  # nodes
+SAMPLE = 100_000  # nodes, which stand for all of a graph that has over HUGE
+HUGE = 10_000_000
 
 
 def fit_scaling(features: np.ndarray | None) -> Scaling:
     """A shift and a divisor for each column with large values."""
     if features is None or not features.size:
         return ()
-    sample = features[: SAMPLE if len(features) > 100 * SAMPLE else None]
+    sample = features[:SAMPLE] if len(features) > HUGE else features
     large = np.flatnonzero(np.maximum(sample.max(0), -sample.min(0)) > LARGE)
     columns = sample[:, large].astype(np.float64)
     shift = columns.mean(0) * (np.count_nonzero(columns, axis=0) > len(columns) / 2)  # keep zeros

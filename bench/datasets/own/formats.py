@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import date
 from itertools import islice
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from bench.datasets.damage import reading_errors
 from bench.datasets.own.grid import HEAD_ROWS, Block, Grid, Row, check_size, tidy
 from bench.datasets.own.text import Text, unpacked
 from bench.datasets.own.values import as_text
@@ -104,7 +105,7 @@ class Parquet(Frame):
         from pyarrow.parquet import ParquetFile
 
         self._path = path
-        with _reading(path, "Parquet"), ParquetFile(path) as file:
+        with reading_errors(path), ParquetFile(path) as file:
             check_size(str(path), rows=file.metadata.num_rows)
             first = next(file.iter_batches(HEAD_ROWS), None) or file.schema_arrow.empty_table()
         self._names = [name for name in first.schema.names if not name.startswith("__index_level")]
@@ -115,7 +116,7 @@ class Parquet(Frame):
     def _columns(self, positions: Sequence[int]) -> pd.DataFrame:
         from pyarrow.parquet import ParquetFile
 
-        with _reading(self._path, "Parquet"), ParquetFile(self._path) as file:
+        with reading_errors(self._path), ParquetFile(self._path) as file:
             return _plain(file.read([self._names[at] for at in positions]))
 
 
@@ -127,7 +128,7 @@ class Sheet(Grid):
     def __init__(self, path: Path, wanted: str | None, usual: Sequence[str]) -> None:
         from openpyxl import load_workbook
 
-        with _reading(path, "Excel"), warnings.catch_warnings(action="ignore"):
+        with reading_errors(path), warnings.catch_warnings(action="ignore"):
             with ZipFile(path) as archive:
                 check_size(str(path), size=sum(item.file_size for item in archive.infolist()))
             with closing(load_workbook(path, read_only=True, data_only=True)) as book:
@@ -196,13 +197,3 @@ def _arrow(column: pd.Series) -> pa.ChunkedArray:
 def _plain(table: Any) -> pd.DataFrame:
     """With Arrow's own types, which keep large whole numbers exact beside missing values."""
     return table.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
-
-
-@contextmanager
-def _reading(path: Path, kind: str) -> Iterator[None]:
-    try:
-        yield
-    except UserError:
-        raise
-    except Exception as error:  # their readers raise whatever the damage happens to lead to
-        raise UserError(f"{path} can't be read as {kind}: {error}") from None

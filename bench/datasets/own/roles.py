@@ -59,28 +59,20 @@ def usual_roles(table: Table) -> Roles:
     if lettered := vocabulary.lettered_roles(header):
         return {role: at for at, role in enumerate(lettered)}
     roles = vocabulary.ends(header)
-    if (
-        roles
-        and any(map(vocabulary.kind, header[: min(roles.values())]))
-        and (header[roles["source"]].lower() == "source")
-    ):  # as in drug,target,source, whose source is a database
-        raise unclear(table)
+    after_a_kind = any(map(vocabulary.kind, header[: min(roles.values(), default=0)]))
+    if after_a_kind and header[roles["source"]].lower() == "source":
+        raise unclear(table)  # as in drug,target,source, whose source is a database
     named = vocabulary.other_roles(header)
     if not roles:
         left = [at for at in filled if at not in named and _is_named(header[at])]
         if len(left) != 2:
             raise unclear(table)
-        if vocabulary.role_named(header[left[0]]) == "target" or (
-            vocabulary.role_named(header[left[1]]) == "source"
-        ):
+        first, second = (vocabulary.role_named(header[at]) for at in left)
+        if first == "target" or second == "source":
             left.reverse()
         roles = dict(zip(("source", "target"), left, strict=True))
     for at, role in named.items():
-        states_direction = {text.lower() for text in table.sampled(at)} <= {
-            "directed",
-            "undirected",
-        }
-        if at not in roles.values() and not (at in filled and states_direction):
+        if at not in roles.values() and not _states_direction(table.sampled(at)):
             roles.setdefault(role, at)
     for at in roles.values():
         if [name.lower() for name in header].count(header[at].lower()) > 1 and len(filled) > 2:
@@ -123,6 +115,11 @@ def _items(columns: str) -> list[str]:
 def _is_named(name: str) -> bool:
     """False for the row numbers that pandas and R save with a table."""
     return vocabulary.words(name) not in ([], ["unnamed", "0"], ["index"])
+
+
+def _states_direction(values: list[str]) -> bool:
+    """Gephi's Type column is no relation."""
+    return bool(values) and {text.lower() for text in values} <= {"directed", "undirected"}
 
 
 def _position(table: Table, name: str) -> int:

@@ -66,8 +66,8 @@ def test_ids_that_excel_has_spoilt(cell, message):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("graph.xlsx", "can't be read as Excel"),
-        ("graph.parquet", "can't be read as Parquet"),
+        ("graph.xlsx", "graph.xlsx is damaged"),
+        ("graph.parquet", "graph.parquet is damaged"),
         ("graph.xls", "Save it as .xlsx"),
         ("graph.tar.gz", "Unpack it"),
         ("graph.json", "Load it in Python"),

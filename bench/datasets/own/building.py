@@ -103,6 +103,8 @@ def build(sources: Sequence[Source], reading: Reading) -> Dataset:
 def _numbered(source: Source, reading: Reading) -> _Numbered:
     tables = [read_links(piece.source, reading) for piece in source.pieces]
     check_guesses(tables)
+    kinds = next((links.kinds for links in tables if links.kinds), ())
+    tables = [links.between(kinds) for links in tables]
     meaning = interpret(tables, source.pieces, reading)
     ids = [join([links.ids(end) for links in tables]) for end in ENDS]
     if reading.ignore_case:
@@ -117,7 +119,7 @@ def _numbered(source: Source, reading: Reading) -> _Numbered:
     if (types := _end_types(tables)) is None:
         return _Numbered(source.name, numbering, pairs, meaning, dropped)
     if (node_types := _one_type_each(pairs, types, numbering)) is None:
-        ids = [qualified(kinds, end) for kinds, end in zip(types, ids, strict=True)]
+        ids = [qualified(kind, end) for kind, end in zip(types, ids, strict=True)]
         numbering = Numbering.of([end.categories for end in ids], qualified=True)
         pairs = numbering.pairs(ids)
         node_types = _one_type_each(pairs, types, numbering)
@@ -131,9 +133,7 @@ def _numbered(source: Source, reading: Reading) -> _Numbered:
 
 
 def _end_types(tables: Sequence[LinkTable]) -> list[pd.Categorical] | None:
-    """The type of each row's source and target. One file's header names the kinds for all."""
-    kinds = next((links.kinds for links in tables if links.kinds), ())
-    tables = [replace(links, kinds=links.kinds or kinds) for links in tables]
+    """The type of each row's source and target."""
     given = [types for end in ENDS for links in tables if (types := links.types(end)) is not None]
     if not given:
         return None

@@ -1,7 +1,7 @@
 """One file's or DataFrame's links, as named columns of the user's own text."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,13 @@ class LinkTable:
             name = pd.Index([self.kinds[ENDS.index(end)]], dtype="str")
             return pd.Categorical.from_codes(np.zeros(len(self), np.int8), name)
         return None
+
+    def between(self, kinds: tuple[str, ...]) -> "LinkTable":
+        """With the kinds that another file names: item,user is turned to match its user,item."""
+        if not kinds or self.kinds != kinds[::-1]:
+            return replace(self, kinds=self.kinds or kinds)
+        turned = {"source": self.columns["target"], "target": self.columns["source"]}
+        return replace(self, columns=self.columns | turned, kinds=kinds)
 
 
 def read_links(source: Any, reading: Reading, *, only_ends: bool = False) -> LinkTable:

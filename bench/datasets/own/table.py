@@ -139,9 +139,9 @@ def _is_header(grid: Grid, top: Row, below: list[Row]) -> tuple[bool, bool]:
     if not below or _recurring(top, below):
         return False, False
     numeric = [cell for cell, values in columns if values and all(map(NUMBER.fullmatch, values))]
-    has_words = any(values and not any(map(NUMBER.fullmatch, values)) for _, values in columns)
-    if has_words and top.cells == [str(at) for at in range(len(top.cells))]:
-        return True, True  # pandas numbers the columns that have no name
+    words = [cell for cell, values in columns if values and not any(map(NUMBER.fullmatch, values))]
+    if any(map(NUMBER.fullmatch, words)):  # a title with a year, or pandas' numbers for columns
+        return top.cells == [str(at) for at in range(len(top.cells))], True
     numbers = any(map(NUMBER.fullmatch, top.cells))
     if not all(map(NUMBER.fullmatch, numeric)):
         if numbers:

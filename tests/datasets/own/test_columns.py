@@ -53,6 +53,7 @@ def test_columns_that_need_no_option(load, content, expected):
         "ann,bob / cy,dee / dee,eve / eve,cy",
         "head,tail / tail,fur / fur,head",
         "x,1 / 2,3 / 3,4",
+        "Network,2024 / a,b / b,c",
         "h,r,t / a,x,b / b,y,c",
     ],
 )

@@ -69,8 +69,9 @@ def test_files_of_non_links(folder, name):
     assert non_links(dataset) == ["a c"]
 
 
-def test_one_header_names_the_kinds_for_all_files(folder):
-    dataset = folder({"train.csv": "user,item / 1,1 / 1,2", "test.csv": "2,1"})
+@pytest.mark.parametrize("test", ["2,1", "item,user / 1,2"])
+def test_one_header_names_the_kinds_for_all_files(folder, test):
+    dataset = folder({"train.csv": "user,item / 1,1 / 1,2", "test.csv": test})
     assert links(dataset) == ["user:1 item:1", "user:1 item:2", "user:2 item:1"]
 
 

@@ -13,7 +13,7 @@ from bench.kernels.activations import (
     tanh_score_back,
 )
 from bench.kernels.compiling import kernel
-from bench.kernels.rows import add_scaled, dot
+from bench.kernels.rows import add_scaled, dot, zeros
 
 Array = np.ndarray
 
@@ -23,8 +23,8 @@ def additive(
     ptr: Array, source: Array, values: Array, keys: Array, queries: Array, scorer: Array
 ) -> tuple[Array, Array]:
     """Also returns each edge's share."""
-    out = np.zeros((len(queries), values.shape[1]), np.float32)
-    share, hidden = np.zeros(len(source), np.float32), np.zeros_like(scorer)
+    out = zeros(len(queries), values.shape[1])
+    share, hidden = np.zeros(len(source), np.float32), zeros(*scorer.shape)
     for target in range(len(out)):
         start, stop = ptr[target], ptr[target + 1]
         if stop - start == 1:
@@ -56,8 +56,8 @@ def additive_back(
     share: Array,
     grad: Array,
 ) -> tuple[Array, Array, Array, Array]:
-    to_values, to_keys = np.zeros_like(values), np.zeros_like(keys)
-    to_queries, to_scorer = np.zeros_like(queries), np.zeros_like(scorer)
+    to_values, to_keys = zeros(*values.shape), zeros(*keys.shape)
+    to_queries, to_scorer = zeros(*queries.shape), zeros(*scorer.shape)
     for target in range(len(grad)):
         start, stop = ptr[target], ptr[target + 1]
         if stop - start == 1:
@@ -93,8 +93,8 @@ def relational(
     `terms` holds each node's key and then its query.
     """
     bases = mixture.shape[1]
-    out = np.zeros((len(values) * (bases + 1), values.shape[1]), np.float32)
-    gate, hidden = np.empty(len(source), np.float32), np.zeros_like(scorer)
+    out = zeros(len(values) * (bases + 1), values.shape[1])
+    gate, hidden = np.empty(len(source), np.float32), zeros(*scorer.shape)
     for target in range(len(values)):
         query = 2 * target + 1
         for edge in range(ptr[target], ptr[target + 1]):
@@ -126,7 +126,7 @@ def relational_back(
     gate: Array,
     grad: Array,
 ) -> tuple[Array, Array, Array, Array, Array, Array]:
-    to_values, to_mixture = np.zeros_like(values), np.zeros_like(mixture)
+    to_values, to_mixture = zeros(*values.shape), np.zeros_like(mixture)
     bases, to_score = mixture.shape[1], np.empty_like(gate)
     for target in range(len(values)):
         first = target * (bases + 1)
@@ -141,8 +141,8 @@ def relational_back(
                 to_passed += mixture[relation, basis] * to_scale
             to_score[edge] = to_passed * passed * (np.float32(1) - gate[edge])
 
-    to_terms, to_type_keys = np.zeros_like(terms), np.zeros_like(type_keys)
-    to_scorer, to_bias = np.zeros_like(scorer), np.zeros(1, np.float32)
+    to_terms, to_type_keys = zeros(*terms.shape), zeros(*type_keys.shape)
+    to_scorer, to_bias = zeros(*scorer.shape), np.zeros(1, np.float32)
     for target in range(len(values)):
         query = 2 * target + 1
         for edge in range(ptr[target], ptr[target + 1]):

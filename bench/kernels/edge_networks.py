@@ -13,7 +13,7 @@ from torch.autograd import Function
 from bench.kernels import edge_network_loops as loops
 from bench.kernels.edges import Edges
 from bench.kernels.messages import array, is_compiled
-from bench.kernels.portable import on_device, sum_by_target
+from bench.kernels.portable import on_device, softmax, weighted_sum
 
 
 def additive_attention(
@@ -23,14 +23,9 @@ def additive_attention(
     scorer · tanh(keys[source] + queries[target]). Edge weights and types play no part."""
     if is_compiled(values):
         return _Additive.apply(edges, values, keys, queries, scorer)
-    source, target, _, _ = on_device(edges, values.device)
-    score = (keys[source] + queries[target]).tanh() @ scorer
-    top = score.new_zeros(len(queries))
-    top = top.scatter_reduce(0, target, score.detach(), "amax", include_self=False)
-    share = (score - top[target]).exp()
-    return sum_by_target(
-        edges, (share / sum_by_target(edges, share)[target])[:, None] * values[source]
-    )
+    moved = on_device(edges.weighted(None), values.device)
+    hidden = keys.index_select(0, moved.source) + queries.index_select(0, moved.target)
+    return weighted_sum(softmax(moved, hidden.tanh() @ scorer), values)
 
 
 class Gate(NamedTuple):
@@ -42,9 +37,10 @@ class Gate(NamedTuple):
     bias: Tensor  # [1]
 
     def on(self, edges: Edges) -> Tensor:
-        source, target, kind, _ = on_device(edges, self.terms.device)
+        source, target, kind, *_ = on_device(edges, self.terms.device)
         keys, queries = self.terms.chunk(2, 1)
-        hidden = (keys[source] + queries[target] + self.type_keys[kind]).relu()
+        by_ends = keys.index_select(0, source) + queries.index_select(0, target)
+        hidden = (by_ends + self.type_keys.index_select(0, kind)).relu()
         return (hidden @ self.scorer + self.bias).sigmoid()
 
 
@@ -57,9 +53,9 @@ def relational_sum(edges: Edges, values: Tensor, mixture: Tensor, gate: Gate) ->
     """
     if is_compiled(values):
         return _Relational.apply(edges, values, mixture, *gate)
-    source, _, kind, weight = on_device(edges, values.device)
-    scales = (weight * gate.on(edges))[:, None] * mixture[kind]
-    sums = sum_by_target(edges, scales[:, :, None] * values[source][:, None])
+    moved = on_device(edges, values.device)
+    scales = (moved.weight * gate.on(edges))[:, None] * mixture.index_select(0, moved.kind)
+    sums = moved.summed(scales[:, :, None] * values.index_select(0, moved.source)[:, None])
     return torch.cat([sums.flatten(1), values], 1)
 
 

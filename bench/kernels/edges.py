@@ -60,7 +60,7 @@ class Edges:
         """Each target's total weight."""
         return _totals(self.ptr, self.weight)
 
-    def weighted(self, weight: np.ndarray) -> "Edges":
+    def weighted(self, weight: np.ndarray | None) -> "Edges":
         return Edges.of(self.ptr, self.source, self.type, weight)
 
     def into(self, targets: np.ndarray) -> "Edges":

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bench.kernels.compiling import kernel
-from bench.kernels.rows import add_gathered, add_product, add_scaled, dot, rescale
+from bench.kernels.rows import add_gathered, add_product, add_scaled, dot, rescale, zeros
 
 Array = np.ndarray
 SLOPE = np.float32(0.2)  # of the LeakyReLU in attention
@@ -11,7 +11,7 @@ SLOPE = np.float32(0.2)  # of the LeakyReLU in attention
 
 @kernel
 def weighted_sum(ptr: Array, source: Array, weight: Array, values: Array) -> Array:
-    out = np.zeros((len(ptr) - 1, values.shape[1]), np.float32)
+    out = zeros(len(ptr) - 1, values.shape[1])
     for target in range(len(out)):
         add_gathered(out, target, values, source, weight, ptr[target], ptr[target + 1])
     return out
@@ -19,7 +19,7 @@ def weighted_sum(ptr: Array, source: Array, weight: Array, values: Array) -> Arr
 
 @kernel
 def weighted_sum_back(ptr: Array, source: Array, weight: Array, grad: Array, rows: int) -> Array:
-    to_values = np.zeros((rows, grad.shape[1]), np.float32)
+    to_values = zeros(rows, grad.shape[1])
     for target in range(len(grad)):
         for edge in range(ptr[target], ptr[target + 1]):
             add_scaled(to_values, source[edge], weight[edge], grad, target)
@@ -30,7 +30,7 @@ def weighted_sum_back(ptr: Array, source: Array, weight: Array, grad: Array, row
 def gated_sum(
     ptr: Array, source: Array, kind: Array, weight: Array, values: Array, gates: Array
 ) -> Array:
-    out = np.zeros((len(ptr) - 1, values.shape[1]), np.float32)
+    out = zeros(len(ptr) - 1, values.shape[1])
     for target in range(len(out)):
         for edge in range(ptr[target], ptr[target + 1]):
             add_product(out, target, weight[edge], values, source[edge], gates, kind[edge])
@@ -41,7 +41,7 @@ def gated_sum(
 def gated_sum_back(
     ptr: Array, source: Array, kind: Array, weight: Array, values: Array, gates: Array, grad: Array
 ) -> tuple[Array, Array]:
-    to_values, to_gates = np.zeros_like(values), np.zeros_like(gates)
+    to_values, to_gates = zeros(*values.shape), zeros(*gates.shape)
     for target in range(len(grad)):
         for edge in range(ptr[target], ptr[target + 1]):
             add_product(to_values, source[edge], weight[edge], grad, target, gates, kind[edge])
@@ -106,7 +106,7 @@ def _scores(
 def _mean_by_share(
     ptr: Array, source: Array, share: Array, values: Array, bias: Array, sums: Array
 ) -> Array:
-    out = np.zeros((len(ptr) - 1, values.shape[1]), np.float32)
+    out = zeros(len(ptr) - 1, values.shape[1])
     for target in range(len(out)):
         total = share[len(source) + target]
         add_scaled(out, target, total, values, target)
@@ -134,8 +134,8 @@ def attend_back(
     sums: Array,
     grad: Array,
 ) -> tuple[Array, Array, Array, Array]:
-    to_values, to_attention = np.zeros_like(values), np.zeros_like(attention)
-    to_types, to_bias = np.zeros_like(type_scores), np.zeros_like(bias)
+    to_values, to_attention = zeros(*values.shape), zeros(*attention.shape)
+    to_types, to_bias = np.zeros_like(type_scores), zeros(*bias.shape)
     to_as_source = np.zeros(len(values), np.float32)
     for target in range(len(grad)):
         if dot(grad, target, grad, target) == 0:  # many rows are never pooled

@@ -10,32 +10,49 @@ from torch.autograd import Function
 from bench.kernels import message_loops as loops
 from bench.kernels import portable
 from bench.kernels.edges import Edges
+from bench.kernels.portable import AnyEdges
+
+Indices = Any  # an array, or a tensor on the device
 
 
-def weighted_sum(edges: Edges, values: Tensor) -> Tensor:
+def weighted_sum(edges: AnyEdges, values: Tensor) -> Tensor:
     """For each target, the sum of weight * values[source]."""
-    if not is_compiled(values):
-        return portable.weighted_sum(edges, values)
-    return _WeightedSum.apply(edges, values)
+    if isinstance(edges, Edges) and is_compiled(values):
+        return _WeightedSum.apply(edges, values)
+    return portable.weighted_sum(edges, values)
+
+
+def pick(values: Tensor, rows: Indices) -> Tensor:
+    """values[rows], with a quicker gradient."""
+    if isinstance(rows, Tensor):
+        return values.index_select(0, rows)
+    return weighted_sum(Edges.picking(rows), values)
+
+
+def normalised(edges: AnyEdges) -> AnyEdges:
+    """A GCN's edges: with self-loops, and weighted by 1 / sqrt(both degrees)."""
+    if isinstance(edges, Edges):
+        return Edges.of(*loops.loops_and_scales(edges.ptr, edges.source, edges.weight))
+    return portable.normalised(edges)
 
 
 def gated_sum(edges: Edges, values: Tensor, gates: Tensor) -> Tensor:
     """For each target, the sum of weight * values[source] * gates[type]."""
-    if not is_compiled(values):
-        return portable.gated_sum(edges, values, gates)
-    return _GatedSum.apply(edges, values, gates)
+    if is_compiled(values):
+        return _GatedSum.apply(edges, values, gates)
+    return portable.gated_sum(edges, values, gates)
 
 
 def attend(
-    edges: Edges, values: Tensor, attention: Tensor, type_scores: Tensor, bias: Tensor
+    edges: AnyEdges, values: Tensor, attention: Tensor, type_scores: Tensor, bias: Tensor
 ) -> Tensor:
     """One GAT head over projected `values`, with a self-loop of its target's mean type score.
 
     `attention` [2, width] scores a row as a source and as a target; `type_scores` is [types].
     """
-    if not is_compiled(values):
-        return portable.attend(edges, values, attention, type_scores, bias)
-    return _Attend.apply(edges, values, attention, type_scores, bias)
+    if isinstance(edges, Edges) and is_compiled(values):
+        return _Attend.apply(edges, values, attention, type_scores, bias)
+    return portable.attend(edges, values, attention, type_scores, bias)
 
 
 def tanh(x: Tensor) -> Tensor:
@@ -97,7 +114,8 @@ class _Attend(Function):
 class _Tanh(Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor) -> Tensor:
-        result = torch.from_numpy(np.tanh(array(x)))
+        result = x.new_empty(x.shape)  # NumPy's own would not start on a cache line
+        np.tanh(array(x), out=result.numpy())
         ctx.save_for_backward(result)
         return result
 

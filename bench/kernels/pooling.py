@@ -1,34 +1,64 @@
 """Sort-pooling: each subgraph's first rows by their last channel."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 from torch.autograd import Function
 
 from bench.kernels import messages, portable
 from bench.kernels.compiling import kernel
 from bench.kernels.edges import Edges
+from bench.kernels.messages import Indices
+from bench.kernels.products import product
+from bench.kernels.rows import zeros
 
 Array = np.ndarray
 
 
 def sort_pool(
-    node_ptr: Array, copies: Array, states: Sequence[Tensor], weight: Tensor, k: int, length: int
+    node_ptr: Indices,
+    copies: Indices,
+    states: Sequence[Tensor],
+    weight: Tensor,
+    k: int,
+    length: int,
 ) -> Tensor:
     """[subgraphs, length, outputs]: each subgraph's first `k` rows times `weight`, then zeros.
 
     A row is a node's `states` side by side, and rows go by their last channel, descending. Ties go
     to the row with the larger sum, so neither node order nor batch mates matter.
     """
-    if not messages.is_compiled(weight):
+    if isinstance(node_ptr, Tensor) or not messages.is_compiled(weight):
+        node_ptr, copies = (_moved(each, weight.device) for each in (node_ptr, copies))
         return portable.sort_pool(node_ptr, copies, states, weight, k, length)
     arrays = tuple(map(messages.array, states))
     kept, *slots = _top_rows(node_ptr, copies, arrays, k, length)
-    rows = _Gather.apply(kept, arrays, *states)
-    return messages.weighted_sum(Edges.of(*slots), rows @ weight.T).view(-1, length, len(weight))
+    rows = product(_Gather.apply(kept, arrays, *states), weight.T)
+    return messages.weighted_sum(Edges.of(*slots), rows).view(-1, length, len(weight))
+
+
+def windows(rows: Tensor, size: int) -> Tensor:
+    """[links * runs, size * width]: every run of `size` among `rows` [links, length, width]."""
+    links, length, width = rows.shape
+    if not messages.is_compiled(rows):
+        return rows.flatten(1).unfold(1, size * width, width).flatten(0, 1)
+    runs = messages.weighted_sum(_runs(links, length, size), rows.flatten(0, 1))
+    return runs.view(-1, size * width)
+
+
+@lru_cache(8)
+def _runs(links: int, length: int, size: int) -> Edges:
+    rows = np.arange(links * length).reshape(links, length)
+    return Edges.picking(sliding_window_view(rows, size, axis=1).ravel())
+
+
+def _moved(counts: Indices, device: torch.device) -> Tensor:
+    return counts if isinstance(counts, Tensor) else torch.tensor(np.int64(counts), device=device)
 
 
 class _Gather(Function):
@@ -57,7 +87,7 @@ def _gather(kept: Array, states: tuple[Array, ...]) -> Array:
 
 @kernel
 def _gather_back(kept: Array, states: tuple[Array, ...], grad: Array) -> list[Array]:
-    to_states, start = [np.zeros_like(state) for state in states], 0
+    to_states, start = [zeros(*state.shape) for state in states], 0
     for to_state in to_states:
         for place, row in enumerate(kept):
             _copy(to_state[row], grad[place, start:], to_state.shape[1])

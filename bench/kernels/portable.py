@@ -1,4 +1,9 @@
-"""The message-passing primitives in plain torch operations, for devices other than the CPU."""
+"""The message-passing primitives in plain torch operations, for devices other than the CPU.
+
+Given `DeviceEdges`, none of them reads from the host or waits for the device, and no shape depends
+on a value, so that a CUDA graph can replay them. They gather by `index_select`, whose gradient
+needs no sorting, unlike that of `values[rows]`.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,86 +17,106 @@ from torch import Tensor
 from bench.kernels.edges import Edges
 
 
-class _Moved(NamedTuple):
+class DeviceEdges(NamedTuple):
+    """`Edges` as tensors, in any order. A self-loop of weight 0 is padding, and has no effect."""
+
     source: Tensor
     target: Tensor
     kind: Tensor
     weight: Tensor
+    num_targets: int
+
+    def summed(self, messages: Tensor) -> Tensor:
+        """For each target, the sum of its edges' messages."""
+        totals = messages.new_zeros(self.num_targets, *messages.shape[1:])
+        return totals.index_add_(0, self.target, messages)
 
 
-_moved: WeakKeyDictionary[Edges, _Moved] = WeakKeyDictionary()
+AnyEdges = Edges | DeviceEdges
+
+_moved: WeakKeyDictionary[Edges, DeviceEdges] = WeakKeyDictionary()
 
 
-def on_device(edges: Edges, device: torch.device) -> _Moved:
+def on_device(edges: AnyEdges, device: torch.device) -> DeviceEdges:
     """The edges on the device, copied once for all of a batch's layers."""
+    if isinstance(edges, DeviceEdges):
+        return edges
     if edges not in _moved or _moved[edges].source.device != device:
         indices = np.stack([edges.source, edges.target, edges.type], dtype=np.int64)
         source, target, kind = torch.as_tensor(indices, device=device)
-        _moved[edges] = _Moved(source, target, kind, torch.as_tensor(edges.weight, device=device))
+        weight = torch.as_tensor(edges.weight, device=device)
+        _moved[edges] = DeviceEdges(source, target, kind, weight, edges.num_targets)
     return _moved[edges]
 
 
-def sum_by_target(edges: Edges, messages: Tensor) -> Tensor:
-    empty = messages.new_zeros(edges.num_targets, *messages.shape[1:])
-    return empty.index_add(0, on_device(edges, messages.device).target, messages)
+def weighted_sum(given: AnyEdges, values: Tensor) -> Tensor:
+    edges = on_device(given, values.device)
+    return edges.summed(edges.weight[:, None] * values.index_select(0, edges.source))
 
 
-def weighted_sum(edges: Edges, values: Tensor) -> Tensor:
-    source, _, _, weight = on_device(edges, values.device)
-    return sum_by_target(edges, weight[:, None] * values[source])
+def gated_sum(given: AnyEdges, values: Tensor, gates: Tensor) -> Tensor:
+    edges = on_device(given, values.device)
+    gated = values.index_select(0, edges.source) * gates.index_select(0, edges.kind)
+    return edges.summed(edges.weight[:, None] * gated)
 
 
-def gated_sum(edges: Edges, values: Tensor, gates: Tensor) -> Tensor:
-    source, _, kind, weight = on_device(edges, values.device)
-    return sum_by_target(edges, weight[:, None] * values[source] * gates[kind])
+def normalised(edges: DeviceEdges) -> DeviceEdges:
+    looped = _with_loops(edges)
+    scale = looped.summed(looped.weight).rsqrt()
+    return looped._replace(weight=looped.weight * scale[looped.source] * scale[looped.target])
 
 
 def attention_shares(
-    edges: Edges, values: Tensor, attention: Tensor, type_scores: Tensor
-) -> tuple[Tensor, Tensor]:
-    """The share of each edge, and of each target's self-loop, in `attend`."""
-    source, target, kind, weight = on_device(edges, values.device)
+    given: AnyEdges, values: Tensor, attention: Tensor, type_scores: Tensor
+) -> DeviceEdges:
+    """The edges and then each target's self-loop, weighted by their shares in `attend`."""
+    edges = on_device(given, values.device)
+    by_type = type_scores.index_select(0, edges.kind)
+    mean_type = edges.summed(edges.weight * by_type) / edges.summed(edges.weight).clamp(min=1)
+    edges = _with_loops(edges)
     as_source, as_target = attention @ values.T
-    mean_type = sum_by_target(edges, weight * type_scores[kind]) / sum_by_target(
-        edges, weight
-    ).clamp(min=1)
-    loop = F.leaky_relu((as_source + as_target)[: edges.num_targets] + mean_type, 0.2)
-    score = F.leaky_relu(as_source[source] + as_target[target] + type_scores[kind], 0.2)
-    top = loop.detach().scatter_reduce(0, target, score.detach(), "amax")
-    loop, score = (loop - top).exp(), weight * (score - top[target]).exp()
-    total = loop + sum_by_target(edges, score)
-    return score / total[target], loop / total
+    by_ends = as_source.index_select(0, edges.source) + as_target.index_select(0, edges.target)
+    return softmax(edges, F.leaky_relu(by_ends + torch.cat([by_type, mean_type]), 0.2))
 
 
 def attend(
-    edges: Edges, values: Tensor, attention: Tensor, type_scores: Tensor, bias: Tensor
+    edges: AnyEdges, values: Tensor, attention: Tensor, type_scores: Tensor, bias: Tensor
 ) -> Tensor:
-    share, own = attention_shares(edges, values, attention, type_scores)
-    messages = share[:, None] * values[on_device(edges, values.device).source]
-    return sum_by_target(edges, messages) + own[:, None] * values[: edges.num_targets] + bias
+    return weighted_sum(attention_shares(edges, values, attention, type_scores), values) + bias
+
+
+def softmax(edges: DeviceEdges, scores: Tensor) -> DeviceEdges:
+    """The edges, each weighted by its share of weight * exp(score) among its target's."""
+    counted = scores.masked_fill(edges.weight == 0, -torch.inf)
+    top = scores.new_full([edges.num_targets], -torch.inf)
+    top.scatter_reduce_(0, edges.target, counted.detach(), "amax")
+    shares = edges.weight * (counted - top[edges.target]).exp()
+    return edges._replace(weight=shares / edges.summed(shares).index_select(0, edges.target))
 
 
 def sort_pool(
-    node_ptr: np.ndarray,
-    copies: np.ndarray,
-    states: Sequence[Tensor],
-    weight: Tensor,
-    k: int,
-    length: int,
+    node_ptr: Tensor, copies: Tensor, states: Sequence[Tensor], weight: Tensor, k: int, length: int
 ) -> Tensor:
+    """Rows after the last subgraph's are padding."""
     values = torch.cat(list(states), 1)
-    graphs = len(node_ptr) - 1
-    rows = np.repeat(np.arange(len(copies)), np.minimum(copies, k).astype(np.int64))
-    graph = np.searchsorted(node_ptr, rows, "right") - 1
-    slot = np.arange(len(rows)) - np.searchsorted(graph, graph)
-    kept = np.flatnonzero(slot < k)
+    order = torch.arange(len(values), device=values.device)
+    owner = torch.searchsorted(node_ptr, order, right=True)
+    for key in (-values.detach().sum(1), -values.detach()[:, -1], owner):  # the weakest first
+        order = order[key[order].argsort(stable=True)]
 
-    order, owner = torch.as_tensor(np.stack([rows, graph]), device=values.device)
-    for descending in (values.detach().sum(1), values.detach()[:, -1]):  # the tie-breaker first
-        moved = descending[order].argsort(descending=True, stable=True)
-        order, owner = order[moved], owner[moved]
-    order = order[owner.argsort(stable=True)]
-    places = np.stack([kept, graph[kept] * length + slot[kept]])
-    taken, placed = torch.as_tensor(places, device=values.device)
-    pooled = values.new_zeros(graphs * length, len(weight))
-    return pooled.index_copy(0, placed, values[order[taken]] @ weight.T).view(graphs, length, -1)
+    # Lay each row's copies end to end, and read `k` from where each subgraph's begin.
+    ends = copies[order].long().cumsum(0)
+    bounds, slots = F.pad(ends, (1, 0))[node_ptr, None], torch.arange(length, device=ends.device)
+    places = bounds[:-1] + slots
+    rows = order[torch.searchsorted(ends, places, right=True).clamp(max=len(order) - 1)]
+    pooled = (values @ weight.T).index_select(0, rows.flatten()).view(*rows.shape, -1)
+    return pooled * ((places < bounds[1:]) & (slots < k))[..., None]
+
+
+def _with_loops(edges: DeviceEdges) -> DeviceEdges:
+    count = edges.num_targets
+    targets = torch.arange(count, device=edges.source.device)
+    return DeviceEdges(
+        torch.cat([edges.source, targets]), torch.cat([edges.target, targets]),
+        F.pad(edges.kind, (0, count)), F.pad(edges.weight, (0, count), value=1), count,
+    )  # fmt: skip

@@ -7,6 +7,8 @@ spend their time in overlap checks and scalar remainders. These work in 16 lanes
 from collections.abc import Callable
 from typing import Any
 
+import numba
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
@@ -15,8 +17,25 @@ intrinsic: Any = extending.intrinsic  # numba's annotations count a first argume
 
 LANES = 16
 _FLOAT = ir.FloatType()
-_VECTOR = ir.VectorType(_FLOAT, LANES)
+VECTOR = ir.VectorType(_FLOAT, LANES)
 LOOSE = ("reassoc", "contract", "nsz")
+
+
+@numba.njit
+def empty(rows: int, width: int) -> np.ndarray:
+    """A matrix that starts on a cache line. numba's may not, and then each vector spans two."""
+    room = np.empty(rows * width + LANES, np.float32)
+    start = -np.int64(room.ctypes.data >> 2) % LANES
+    return room[start : start + rows * width].reshape(rows, width)
+
+
+@numba.njit
+def zeros(rows: int, width: int) -> np.ndarray:
+    matrix = empty(rows, width)
+    flat = matrix.ravel()
+    for entry in range(len(flat)):
+        flat[entry] = 0
+    return matrix
 
 
 class Rows:
@@ -42,11 +61,11 @@ class Rows:
         """Calls `body(scale, *values)`, and stores any result in the first row."""
         build, number = self.builder, self.width.type
         whole = build.and_(self.width, number(-LANES))
-        spans = (_VECTOR, number(0), whole, LANES), (_FLOAT, whole, self.width, 1)
+        spans = (VECTOR, number(0), whole, LANES), (_FLOAT, whole, self.width, 1)
         for kind, start, stop, step in spans:
             scale = self.scale
-            if kind is _VECTOR and scale is not None:
-                scale = _spread(build, scale, LANES)
+            if kind is VECTOR and scale is not None:
+                scale = spread(build, scale, LANES)
             with cgutils.for_range_slice(build, start, stop, number(step)) as (column, _):
                 places = [
                     build.bitcast(build.gep(row, [column]), kind.as_pointer())
@@ -94,9 +113,7 @@ def dot(_: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
     """a[i] @ b[j]"""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        totals = {
-            kind: cgutils.alloca_once_value(builder, kind(None)) for kind in (_VECTOR, _FLOAT)
-        }
+        totals = {kind: cgutils.alloca_once_value(builder, kind(None)) for kind in (VECTOR, _FLOAT)}
 
         def body(_: Any, x: Any, y: Any) -> None:
             total = totals[x.type]
@@ -106,10 +123,10 @@ def dot(_: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
         Rows(context, builder, signature, arguments).each(body)
         reduce = cgutils.get_or_insert_function(
             builder.module,
-            ir.FunctionType(_FLOAT, [_FLOAT, _VECTOR]),
+            ir.FunctionType(_FLOAT, [_FLOAT, VECTOR]),
             f"llvm.vector.reduce.fadd.v{LANES}f32",
         )
-        parts = [builder.load(totals[_FLOAT]), builder.load(totals[_VECTOR])]
+        parts = [builder.load(totals[_FLOAT]), builder.load(totals[VECTOR])]
         return builder.call(reduce, parts, fastmath=LOOSE)
 
     return types.float32(a, i, b, j), emit
@@ -138,12 +155,12 @@ def add_gathered(
         for lanes in (2 * LANES, LANES, 1):
             kind, whole = ir.VectorType(_FLOAT, lanes), build.and_(width, number(-lanes))
             with cgutils.for_range_slice(build, done, whole, number(lanes)) as (column, _):
-                place = _lanes_at(build, out.data, i, width, column, kind)
+                place = lanes_at(build, out.data, i, width, column, kind)
                 total = cgutils.alloca_once_value(build, build.load(place, align=4))
                 with cgutils.for_range_slice(build, start, stop, number(1)) as (edge, _):
                     row = build.zext(build.load(build.gep(source.data, [edge])), number)
-                    scale = _spread(build, build.load(build.gep(weight.data, [edge])), lanes)
-                    found = _lanes_at(build, values.data, row, width, column, kind)
+                    scale = spread(build, build.load(build.gep(weight.data, [edge])), lanes)
+                    found = lanes_at(build, values.data, row, width, column, kind)
                     term = build.fmul(scale, build.load(found, align=4), flags=LOOSE)
                     build.store(build.fadd(build.load(total), term, flags=LOOSE), total)
                 build.store(build.load(total), place, align=4)
@@ -154,13 +171,13 @@ def add_gathered(
     return types.void(out, i, values, source, weight, start, stop), emit
 
 
-def _lanes_at(build: Any, data: Any, row: Any, width: Any, column: Any, kind: Any) -> Any:
+def lanes_at(build: Any, data: Any, row: Any, width: Any, column: Any, kind: Any) -> Any:
     offset = build.add(build.mul(row, width), column)
     return build.bitcast(build.gep(data, [offset]), kind.as_pointer())
 
 
-def _spread(build: Any, value: Any, lanes: int) -> Any:
-    first = build.insert_element(ir.VectorType(_FLOAT, lanes)(None), value, ir.IntType(32)(0))
+def spread(build: Any, value: Any, lanes: int) -> Any:
+    first = build.insert_element(ir.VectorType(value.type, lanes)(None), value, ir.IntType(32)(0))
     return build.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes)(None))
 
 

@@ -88,7 +88,7 @@ class Subgraphs:
                 recipe.cap, recipe.seed, labels, shown_type, scratch_for(graph.num_nodes),
             )  # fmt: skip
 
-        node_ptr, edge_ptr, *columns = _joined(in_blocks(block, len(query), threads))
+        node_ptr, edge_ptr, *columns = _joined(in_blocks(block, len(query), threads), threads)
         nodes, label, degree, source, kind = columns
         unmerged = np.empty(0, np.uint16), np.empty(0, np.uint32)
         return cls(node_ptr, edge_ptr, nodes, label, degree, source, kind, *unmerged)
@@ -106,7 +106,7 @@ class Subgraphs:
             offsets = self.node_ptr[bounds], self.edge_ptr[bounds]
             return merging.merge(*offsets, colours, self.degree, self.source, self.edge_kind)
 
-        node_ptr, edge_ptr, *columns = _joined(in_blocks(block, len(self), threads))
+        node_ptr, edge_ptr, *columns = _joined(in_blocks(block, len(self), threads), threads)
         rows, copies, degree, source, kind, count = columns
         nodes, label = self.nodes[rows], self.label[rows]
         return Subgraphs(node_ptr, edge_ptr, nodes, label, degree, source, kind, copies, count)
@@ -123,9 +123,17 @@ class Subgraphs:
         return Batch(graph, node_ptr, nodes, label, copies, Edges(*edges))
 
 
-def _joined(blocks: list[tuple[Array, ...]]) -> list[Array]:
+def _joined(blocks: list[tuple[Array, ...]], threads: int) -> list[Array]:
     """The blocks' columns end to end, with the two leading columns of sizes as offsets."""
-    columns = [np.concatenate(column) for column in zip(*blocks, strict=True)]
+    ends = np.cumsum([[len(part) for part in block] for block in blocks], axis=0)
+    columns = [np.empty(size, part.dtype) for size, part in zip(ends[-1], blocks[0], strict=True)]
+
+    def copy(some: slice) -> None:
+        for block, stops in zip(blocks[some], ends[some], strict=True):
+            for column, part, stop in zip(columns, block, stops, strict=True):
+                column[stop - len(part) : stop] = part
+
+    in_blocks(copy, len(blocks), threads, size=4)
     return [np.r_[0, np.cumsum(sizes)] for sizes in columns[:2]] + columns[2:]
 
 

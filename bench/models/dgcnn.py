@@ -7,16 +7,13 @@ import numpy as np
 from torch import Tensor, nn
 
 from bench.graph import Graph
-from bench.kernels.messages import tanh
+from bench.kernels.messages import normalised, tanh
+from bench.kernels.products import product
+from bench.kernels.resident import Padded
 from bench.kernels.subgraphs import Batch
-from bench.models.layers import (
-    Attention,
-    Convolution,
-    NodeInput,
-    SortPoolHead,
-    glorot,
-    normalised,
-)
+from bench.models.inputs import NodeInput, is_bag_of_words
+from bench.models.layers import Attention, Convolution, SortPoolHead, glorot
+from bench.models.resident_model import ResidentModel
 from bench.models.subgraph_model import CAPS, SubgraphModel
 from bench.parameters import parameter
 from bench.tasks.task import Schema
@@ -33,32 +30,44 @@ class Network(nn.Module):
         widths = [model.hidden] * 3 + [1]
         kinds = schema.num_edge_attributes if model.sees_edge_attributes else 0
         self.attends = model.layer == "gat"
-        self.input = NodeInput(schema, int(model.labels().max()) + 1, widths[0], as_shares=True)
+        self.input = NodeInput(schema, int(model.labels().max()) + 1, widths[0], model.scale_words)
         self.projections = nn.ParameterList(glorot(*shape) for shape in pairwise(widths))
         self.layers = nn.ModuleList(
             Attention(width, kinds) if self.attends else Convolution(width) for width in widths
         )
         self.head = SortPoolHead(sum(widths), model.sort_k, len(schema.classes), model.dropout)
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Batch | Padded) -> Tensor:
         edges = batch.edges if self.attends else normalised(batch.edges)
         first, *later = self.layers
         states = [tanh(first(edges, self.input(batch.graph, batch.nodes, batch.label)))]
         for layer, projection in zip(later, self.projections, strict=True):
-            states.append(tanh(layer(edges, states[-1] @ projection)))
+            states.append(tanh(layer(edges, product(states[-1], projection))))
         return self.head(batch, states)
 
 
-class DGCNN(SubgraphModel):
-    hidden: int = parameter(32, "The width of the first three layers.", low=1, high=4096)
+class SortPoolModel(SubgraphModel):
+    """A subgraph model that ends in DGCNN's readout."""
+
+    hidden: int = parameter(32, "The width of the layers.", low=1, high=4096)
     sort_k: int = parameter(30, "How many rows sort-pooling keeps.", low=1, high=10_000)
     dropout: float = parameter(0.5, "Dropout before the output layer.", low=0, high=0.99)
+    scale_words: bool = parameter(False, "Scale a node's features to sum to 1: on for words.")
+
+    search_space = "dgcnn"
+    uses: ClassVar[frozenset[str]] = frozenset({"structure", "features"})
+
+    @classmethod
+    def defaults_for(cls, graph: Graph, schema: Schema) -> dict[str, Any]:
+        """Raw words drown the labels, and the training nodes are learnt before any structure."""
+        return super().defaults_for(graph, schema) | {"scale_words": is_bag_of_words(graph)}
+
+
+class DGCNN(SortPoolModel, ResidentModel):
     layer: Literal["gcn", "gat"] = parameter("gcn", "The kind of message passing.")
 
     sees_edge_attributes: ClassVar[bool] = False
     merges = True
-    search_space = "dgcnn"
-    uses = frozenset({"structure", "features"})
     citation = "Zhang, Cui, Neumann and Chen, AAAI 2018"
 
     def edge_kinds(self, graph: Graph) -> np.ndarray:
@@ -86,6 +95,7 @@ class SEAL(DGCNN):
     @classmethod
     def defaults_for(cls, graph: Graph, schema: Schema) -> dict[str, Any]:
         """In a graph as sparse as a power grid, two hops hold few paths between the ends."""
+        defaults = super().defaults_for(graph, schema)
         if cls.mean_edges(graph, 3, max(CAPS)) <= SPARSE_EDGES:
-            return {"hops": 3, "max_per_hop": max(CAPS)}
-        return super().defaults_for(graph, schema)
+            defaults |= {"hops": 3, "max_per_hop": max(CAPS)}
+        return defaults

@@ -10,18 +10,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from bench.graph import Graph, Query
-from bench.kernels.edges import Edges
 from bench.kernels.fields import Field, Sampler
-from bench.kernels.messages import weighted_sum
 from bench.kernels.neighbours import are_joined
-from bench.models.layers import (
-    BAG_OF_WORDS,
-    DEGREE_BINS,
-    NodeInput,
-    degree_bins,
-    glorot,
-    project_features,
-)
+from bench.models.inputs import BAG_OF_WORDS, DEGREE_BINS, NodeInput, degree_bins, project_features
+from bench.models.layers import glorot
 from bench.models.neural import NeuralModel, chunks
 from bench.parameters import parameter
 from bench.tasks.task import Schema
@@ -108,11 +100,6 @@ def paired_anew(graph: Graph, non_links: np.ndarray, rng: np.random.Generator) -
     fresh[taken, 1] = non_links[given, 1]
     unsound = (fresh[:, 0] == fresh[:, 1]) | are_joined(graph.indptr, graph.indices, fresh)
     return np.where(unsound[:, None], non_links, fresh)
-
-
-def pick(values: Tensor, rows: np.ndarray) -> Tensor:
-    """values[rows], with a quicker gradient."""
-    return weighted_sum(Edges.picking(rows), values)
 
 
 class FieldInput(nn.Module):

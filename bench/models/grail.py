@@ -10,11 +10,13 @@ from torch import Tensor, nn
 from bench.graph import Graph, Query
 from bench.kernels.edge_networks import Gate, relational_sum
 from bench.kernels.edges import Edges
-from bench.kernels.messages import weighted_sum
+from bench.kernels.messages import pick, weighted_sum
+from bench.kernels.products import product
 from bench.kernels.subgraphs import Batch, Neighbourhood, Subgraphs
 from bench.models.attention import attention_table, require_one_pair
+from bench.models.inputs import NodeInput
 from bench.models.labelling import distance_pairs
-from bench.models.layers import Attention, NodeInput, glorot
+from bench.models.layers import Attention, glorot
 from bench.models.subgraph_model import CAPS, SubgraphModel
 from bench.parameters import parameter
 from bench.tasks.task import Schema
@@ -35,13 +37,13 @@ class RelationalLayer(nn.Module):
         self.bias = nn.Parameter(torch.zeros(1))
 
     def forward(self, edges: Edges, h: Tensor) -> Tensor:
-        return relational_sum(edges, h, self.mixture, self._gate(h)) @ self.matrices
+        return product(relational_sum(edges, h, self.mixture, self._gate(h)), self.matrices)
 
     def weights(self, edges: Edges, h: Tensor) -> Tensor:
         return self._gate(h).on(edges)
 
     def _gate(self, h: Tensor) -> Gate:
-        return Gate(h @ self.terms, self.type_keys, self.scorer, self.bias)
+        return Gate(product(h, self.terms), self.type_keys, self.scorer, self.bias)
 
 
 class GATLayer(nn.Module):
@@ -51,11 +53,11 @@ class GATLayer(nn.Module):
         self.attention = Attention(width, edge_kinds if edge_kinds > 1 else 0)
 
     def forward(self, edges: Edges, h: Tensor) -> Tensor:
-        return self.attention(edges, h @ self.projection)
+        return self.attention(edges, product(h, self.projection))
 
     def weights(self, edges: Edges, h: Tensor) -> Tensor:
         """Those of the edges, and then those of the self-loops."""
-        return self.attention.shares(edges, h @ self.projection)
+        return self.attention.shares(edges, product(h, self.projection))
 
 
 class Network(nn.Module):
@@ -82,7 +84,7 @@ class Network(nn.Module):
         """The nodes' inputs, and their states after each layer."""
         from_u, from_v = np.divmod(batch.label, self.distances)
         x = self.input(batch.graph, batch.nodes, from_u)
-        states = [x + weighted_sum(Edges.picking(from_v), self.second_distance)]
+        states = [x + pick(self.second_distance, from_v)]
         for layer in self.layers:
             states.append(layer(batch.edges, states[-1]).relu())
         return states

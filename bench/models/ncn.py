@@ -11,10 +11,12 @@ from torch import Tensor, nn
 from bench.graph import Graph, Query
 from bench.kernels.edges import Edges
 from bench.kernels.fields import Field, Sampler
-from bench.kernels.messages import weighted_sum
+from bench.kernels.messages import pick, weighted_sum
 from bench.kernels.overlaps import common_neighbours, inner_products
-from bench.models.encoders import EncoderModel, FieldInput, Pairs, pick
-from bench.models.layers import DEGREE_BINS, degree_bins, glorot
+from bench.kernels.products import product
+from bench.models.encoders import EncoderModel, FieldInput, Pairs
+from bench.models.inputs import DEGREE_BINS, degree_bins
+from bench.models.layers import Linear, glorot
 from bench.models.profiles import node_profiles
 from bench.parameters import parameter
 from bench.tasks.task import Schema
@@ -41,14 +43,14 @@ class Network(nn.Module):
         self.input = FieldInput(model, degrees=not schema.num_features)
         self.relation = glorot(schema.num_edge_types, width) if schema.num_edge_types > 1 else None
         self.hop_weights = nn.Parameter(torch.full([model.hops + 1], (model.hops + 1) ** -0.5))
-        self.product = nn.Linear(width, width)
+        self.product = Linear(width, width)
         self.common = glorot(width, width, fans=1000 * width)  # starts small, beside the product
         self.common_degree = nn.Parameter(torch.zeros(DEGREE_BINS, width))
         self.end_degree = nn.Parameter(torch.zeros(DEGREE_BINS, width))
         self.cosine = glorot(width, fans=1) if model.smooths else None
         # A link's class can depend on which end is which. Its existence can't.
-        self.ends = None if schema.existence else nn.Linear(2 * width, width, bias=False)
-        self.out = nn.Linear(width, len(schema.classes))
+        self.ends = None if schema.existence else Linear(2 * width, width, bias=False)
+        self.out = Linear(width, len(schema.classes))
 
     def forward(self, pairs: Described) -> Tensor:
         simple = pairs.sampler.graph.simple
@@ -62,7 +64,7 @@ class Network(nn.Module):
         count = np.diff(ptr)  # the sum grows as its logarithm, or dense pairs would drown the rest
         shared = Edges.of(ptr, common, weight=np.repeat(np.log1p(count) / count.clip(1), count))
         x = self.product(u * v)
-        x += weighted_sum(shared, h @ self.common + pick(self.common_degree, bins))
+        x += weighted_sum(shared, product(h, self.common) + pick(self.common_degree, bins))
         x += pick(self.end_degree, bins[first]) + pick(self.end_degree, bins[second])
         if self.cosine is not None:
             cosines = inner_products(pairs.smooth_features, pairs.ends)

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from bench.errors import Diverged
 from bench.models.base import Examples, Model, State
+from bench.models.weights import AdamW, Weights
 from bench.parameters import parameter
 
 
@@ -39,38 +39,41 @@ class NeuralModel(Model):
     def loss(self, inputs: Any, rows: np.ndarray, labels: Tensor) -> Tensor:
         return F.cross_entropy(self.network(self.batch(inputs, rows)), labels)
 
+    def differentiate(self, inputs: Any, rows: np.ndarray, labels: np.ndarray) -> Tensor:
+        """Sets the weights' gradient to that of a batch's loss, and returns the loss."""
+        moved = torch.as_tensor(labels, device=self.context.device)
+        return self.weights.differentiate(self.loss(inputs, rows, moved))
+
     @cached_property
     def network(self) -> nn.Module:
         torch.manual_seed(self.context.seed)
         return self.build().to(self.context.device)
 
+    @cached_property
+    def weights(self) -> Weights:
+        return Weights(self.network)
+
     def fit(self, train: Sequence[Examples]) -> Iterator[None]:
-        weights = list(self.network.parameters())
-        optimizer = torch.optim.AdamW(weights, self.lr, weight_decay=self.weight_decay, fused=True)
+        weights = self.weights
+        optimizer = AdamW(weights, self.weight_decay)
         shuffler = np.random.default_rng(self.context.seed)
-        averaged = [weight.detach().clone() for weight in weights if self.average]
+        averaged = weights.values.clone() if self.average else weights.values
         for epoch in range(1, self.epochs + 1):
             self.network.train()
             total = torch.zeros((), device=self.context.device)
             steps = self._steps(train, shuffler)
-            follow = get_ema_multi_avg_fn(max(1 - 2 / len(steps), 0))
             for step, ((inputs, labels), rows) in enumerate(steps):
-                if self.anneal:
-                    done = (epoch - 1 + step / len(steps)) / self.epochs
-                    optimizer.param_groups[0]["lr"] = self.lr * (1 + math.cos(math.pi * done)) / 2
-                loss = self.loss(inputs, rows, torch.from_numpy(labels[rows]).to(total.device))
-                optimizer.zero_grad()
-                loss.backward()
-                optimizer.step()
-                total += loss.detach()
-                if averaged:
-                    follow(averaged, weights, step)
+                total += self.differentiate(inputs, rows, labels[rows])
+                done = (epoch - 1 + step / len(steps)) / self.epochs if self.anneal else 0
+                optimizer.step(self.lr * (1 + math.cos(math.pi * done)) / 2)
+                if self.average:
+                    averaged.lerp_(weights.values, min(2 / len(steps), 1))
             if not math.isfinite(total):
                 raise Diverged(f"Training diverged in epoch {epoch}. Try a lower lr.")
-            _exchange(weights, averaged)
+            weights.exchange(averaged)
             yield
             if epoch < self.epochs:
-                _exchange(weights, averaged)
+                weights.exchange(averaged)
 
     def _steps(
         self, train: Sequence[Examples], shuffler: np.random.Generator
@@ -95,11 +98,6 @@ class NeuralModel(Model):
 
     def restore(self, state: State) -> None:
         self.network.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
-
-
-def _exchange(weights: Sequence[Tensor], averaged: Sequence[Tensor]) -> None:
-    for weight, other in zip(weights, averaged, strict=False):
-        weight.data, other.data = other.data, weight.data
 
 
 def chunks(rows: np.ndarray, size: int) -> list[np.ndarray]:

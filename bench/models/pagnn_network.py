@@ -13,7 +13,9 @@ from bench.kernels.edges import Edges
 from bench.kernels.egos import Aggregation, Broadcast, Egos
 from bench.kernels.lstm import lstm_cell
 from bench.kernels.messages import tanh, weighted_sum
-from bench.models.layers import DEGREE_BINS, Attention, NodeInput, degree_bins, glorot
+from bench.kernels.products import product
+from bench.models.inputs import DEGREE_BINS, NodeInput, degree_bins
+from bench.models.layers import Attention, glorot
 from bench.tasks.task import Schema
 
 
@@ -50,8 +52,9 @@ class AttentionOperator(nn.Module):
             received = weighted_sum(edges, h_q)
         else:
             for_x, for_h = self.w1.unbind()
-            received = additive_attention(edges, h_q, h_q @ for_h, x_p @ for_x, self.v)  # (1)
-        return tanh(torch.cat([received, x_p], 1) @ self.w2)  # (2)
+            keys, queries = product(h_q, for_h), product(x_p, for_x)
+            received = additive_attention(edges, h_q, keys, queries, self.v)  # (1)
+        return tanh(product(torch.cat([received, x_p], 1), self.w2))  # (2)
 
 
 class Broadcasting(nn.Module):
@@ -74,7 +77,7 @@ class Broadcasting(nn.Module):
             else:
                 h_p, c_p = (weighted_sum(step.before, torch.cat(states)) for states in (h, c))
             z = att_op(step.edges, x_p, h[-1])  # line 7
-            combined = torch.cat([h_p, z], 1) @ self.combine
+            combined = product(torch.cat([h_p, z], 1), self.combine)
             h_p, c_p = lstm_cell(combined, c_p) if self.lstm else (combined, c_p)  # line 8
             h.append(h_p)
             c.append(c_p)
@@ -115,11 +118,13 @@ class Network(nn.Module):
     def embed(self, egos: Egos, bridges: np.ndarray) -> Embedded:
         """Section 2.3: each centre broadcasts, as far as that matters to the bridges."""
         x, row_x = self._inputs(egos)
-        if self.broadcasting is None:
-            return Embedded(egos, x @ self.from_x, row_x, row_x[:0])
+        if self.broadcasting is None or self.from_h is None:
+            return Embedded(egos, product(x, self.from_x), row_x, row_x[:0])
         h = self.broadcasting(egos.broadcast(bridges, row_x, len(x)), x)
         row_h = np.cumsum(bridges, dtype=np.uint32) + (len(x) - 1)
-        return Embedded(egos, torch.cat([x @ self.from_x, h @ self.from_h]), row_x, row_h)
+        return Embedded(
+            egos, torch.cat([product(x, self.from_x), product(h, self.from_h)]), row_x, row_h
+        )
 
     def classify(self, embedded: Embedded, ends: np.ndarray) -> Tensor:
         """Sections 2.4 and 2.5: logits, from what each end aggregates."""
@@ -152,5 +157,5 @@ class Network(nn.Module):
         """The input of the last GAT layer, projected."""
         values = weighted_sum(plan.first, embedded.table)  # (3)
         for k, projection in enumerate(self.projections):
-            values = F.elu(self.layers[k](plan.layers[k], values)) @ projection  # (4)
+            values = product(F.elu(self.layers[k](plan.layers[k], values)), projection)  # (4)
         return values

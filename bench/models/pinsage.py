@@ -11,10 +11,11 @@ from torch import Tensor, nn
 from bench.graph import Graph, Query
 from bench.kernels.edges import Edges
 from bench.kernels.fields import Field
-from bench.kernels.messages import weighted_sum
+from bench.kernels.messages import pick, weighted_sum
+from bench.kernels.products import product
 from bench.models.attention import attention_table, require_one_pair
-from bench.models.encoders import EncoderModel, FieldInput, Pairs, pick
-from bench.models.layers import Attention, Convolution, glorot
+from bench.models.encoders import EncoderModel, FieldInput, Pairs
+from bench.models.layers import Attention, Convolution, Linear, glorot
 from bench.models.neural import chunks
 
 DECODED_AT_ONCE = 8192  # pairs, few enough to stay in the processor's cache
@@ -31,9 +32,9 @@ class Network(nn.Module):
         self.layers = nn.ModuleList(layer(width) for _ in range(model.hops))
         # The MLP's first layer, in two parts. The second is applied to nodes, which are fewer than
         # pairs. It tells a pair's ends apart only for classes: existence has no direction.
-        self.product = nn.Linear(width, width, bias=False)
-        self.ends = nn.Linear(width, width if schema.existence else 2 * width)
-        self.out = nn.Linear(width, len(schema.classes))
+        self.product = Linear(width, width, bias=False)
+        self.ends = Linear(width, width if schema.existence else 2 * width)
+        self.out = Linear(width, len(schema.classes))
 
     def forward(self, pairs: Pairs) -> Tensor:
         """Encodes each node once, however many pairs it is in."""
@@ -49,14 +50,14 @@ class Network(nn.Module):
         edges = field.layers() if self.attends else field.convolutions()
         values = self.input(graph, field)
         for hop, projection in enumerate(self.projections):
-            values = self.layers[hop](edges[hop], values).relu() @ projection
+            values = product(self.layers[hop](edges[hop], values).relu(), projection)
         return edges[-1], values
 
     def decode(self, h: Tensor, as_end: Tensor, rows: np.ndarray) -> Tensor:
         """An MLP on [u * v, u, v]."""
         places = rows if len(as_end) == len(h) else 2 * rows + np.arange(2, dtype=rows.dtype)
         x = weighted_sum(Edges.of(np.arange(0, rows.size + 1, 2), places.ravel()), as_end)
-        x.addmm_(pick(h, rows[:, 0]) * pick(h, rows[:, 1]), self.product.weight.T)
+        x += self.product(pick(h, rows[:, 0]) * pick(h, rows[:, 1]))
         return self.out(x.relu_())
 
 

@@ -1,17 +1,17 @@
 """A subgraph model around any stock PyG layer."""
 
 from inspect import signature
-from typing import ClassVar
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from bench.kernels.messages import tanh
+from bench.kernels.portable import on_device
 from bench.kernels.subgraphs import Batch
-from bench.models.layers import NodeInput, SortPoolHead
-from bench.models.subgraph_model import SubgraphModel
+from bench.models.dgcnn import SortPoolModel
+from bench.models.inputs import NodeInput
+from bench.models.layers import SortPoolHead
 from bench.parameters import parameter
 
 
@@ -22,7 +22,7 @@ class Network(nn.Module):
         super().__init__()
         schema, width = model.context.schema, model.hidden
         self.edge_kinds = model.edge_dim
-        self.input = NodeInput(schema, int(model.labels().max()) + 1, width, as_shares=True)
+        self.input = NodeInput(schema, int(model.labels().max()) + 1, width, model.scale_words)
         self.layers = nn.ModuleList(model.layer(width, width) for _ in range(model.layers))
         self.key = nn.Linear(width, 1)
         channels = model.layers * width + 1
@@ -33,27 +33,20 @@ class Network(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         states = [self.input(batch.graph, batch.nodes, batch.label)]
-        edges = batch.edges
-        columns = np.stack([edges.source, edges.target, edges.type], dtype=np.int64)
-        edge_index, kinds = torch.as_tensor(columns, device=states[0].device).split([2, 1])
-        extra = {"edge_type": kinds[0]} if "edge_type" in self.wanted else {}
+        source, target, kind, *_ = on_device(batch.edges, states[0].device)
+        edge_index = torch.stack([source, target])
+        extra = {"edge_type": kind} if "edge_type" in self.wanted else {}
         if "edge_attr" in self.wanted:
-            extra["edge_attr"] = F.one_hot(kinds[0], self.edge_kinds).float()
+            extra["edge_attr"] = F.one_hot(kind, self.edge_kinds).float()
         for layer in self.layers:
             states.append(tanh(layer(states[-1], edge_index=edge_index, **extra)))
         return self.head(batch, [*states[1:], tanh(self.key(states[-1]))])
 
 
-class PyGModel(SubgraphModel):
+class PyGModel(SortPoolModel):
     """Define `layer`; extraction, training and search are inherited."""
 
-    hidden: int = parameter(32, "The width of each layer.", low=1, high=4096)
     layers: int = parameter(3, "Rounds of message passing.", low=1, high=16)
-    sort_k: int = parameter(30, "How many rows sort-pooling keeps.", low=1, high=10_000)
-    dropout: float = parameter(0.5, "Dropout before the output layer.", low=0, high=0.99)
-
-    search_space = "dgcnn"
-    uses: ClassVar[frozenset[str]] = frozenset({"structure", "features"})
 
     @property
     def edge_dim(self) -> int:

@@ -12,9 +12,11 @@ from torch import Tensor, nn
 from bench.graph import Graph, Query
 from bench.kernels.edges import Edges
 from bench.kernels.messages import gated_sum, weighted_sum
+from bench.kernels.products import product
 from bench.kernels.subgraphs import Batch
+from bench.models.inputs import NodeInput
 from bench.models.labelling import distance_pairs, double_radius
-from bench.models.layers import NodeInput, SortPoolHead
+from bench.models.layers import Linear, SortPoolHead
 from bench.models.profiles import end_profiles, node_profiles
 from bench.models.subgraph_model import Enclosed, SubgraphModel
 from bench.parameters import parameter
@@ -36,13 +38,13 @@ class Layer(nn.Module):
     def __init__(self, width: int, edge_kinds: int) -> None:
         super().__init__()
         self.gates = nn.Parameter(torch.randn(edge_kinds, width))
-        self.own = nn.Linear(width, width)
+        self.own = Linear(width, width)
         self.received = nn.Parameter(torch.randn(width, width) / math.sqrt(3 * width))
         self.norm = nn.LayerNorm(width)
 
     def forward(self, edges: Edges, h: Tensor, own: Tensor) -> Tensor:
         """`own` holds the rows of `h` that are the edges' targets."""
-        mixed = torch.addmm(self.own(own), gated_sum(edges, h, self.gates), self.received)
+        mixed = self.own(own) + product(gated_sum(edges, h, self.gates), self.received)
         return own + self.norm(mixed).relu_()
 
 

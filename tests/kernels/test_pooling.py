@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from bench.kernels import pooling, portable
+from bench.kernels import messages, pooling
 
 
 def by_sorted(node_ptr, copies, states, weight, k, length):
@@ -16,16 +16,17 @@ def by_sorted(node_ptr, copies, states, weight, k, length):
     return torch.stack(pooled) @ weight.T
 
 
-@pytest.mark.parametrize("module", [pooling, portable])
+@pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize("k", [1, 5, 40])
-def test_rows_and_gradients_with_ties_and_copies(module, k):
+def test_rows_and_gradients_with_ties_and_copies(compiled, k, monkeypatch):
+    monkeypatch.setattr(messages, "is_compiled", lambda _: compiled)
     torch.manual_seed(k)
     node_ptr = np.uint32([0, 2, 30, 37])
     copies = np.random.default_rng(k).integers(1, 4, 37).astype(np.float32)
     leaves = [torch.randn(37, 3), torch.randint(4, (37, 1)).float(), torch.randn(5, 4)]
     *states, weight = (leaf.requires_grad_() for leaf in leaves)
     probe, results = torch.randn(3, k + 2, 5), []
-    for pool in (module.sort_pool, by_sorted):
+    for pool in (pooling.sort_pool, by_sorted):
         out = pool(node_ptr, copies, states, weight, k, k + 2)
         results.append((out, torch.autograd.grad(out, leaves, probe)))
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)

@@ -20,6 +20,7 @@ from bench.models.neural import NeuralModel
 from bench.options import Protocol
 from bench.registry import MODELS
 from bench.tasks.building import build_task
+from tests.reference import cuda_graphs
 
 BUILT_IN = [name for name in MODELS.summaries() if MODELS[name].__module__.startswith("bench.")]
 NETWORKS = [(name, {}) for name in BUILT_IN if issubclass(MODELS[name], NeuralModel)]
@@ -59,7 +60,7 @@ def task_of(kind):
 @pytest.mark.parametrize("kind", ["existence", "classification"])
 @pytest.mark.parametrize(("name", "params"), NETWORKS + VARIANTS)
 def test_a_run_keeps_to_its_device(name, params, kind, monkeypatch):
-    monkeypatch.setattr(torch.optim, "AdamW", lambda weights, lr, **_: torch.optim.SGD(weights, lr))
+    cuda_graphs.stand_in(monkeypatch)
     monkeypatch.setattr(MODELS[name], "folds", min(MODELS[name].folds, 2))
     task = task_of(kind)
     job = Job(name, params | {"epochs": 1, "batch_size": 256, "hops": 2}, device="meta")
@@ -69,6 +70,18 @@ def test_a_run_keeps_to_its_device(name, params, kind, monkeypatch):
         if hasattr(model, "attention"):
             assert list(model.attention(task.test.query[:1])) == ["source", "target", "weight"]
     assert all(weight.grad.is_meta for weight in model.network.parameters())
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+@pytest.mark.parametrize("kind", ["existence", "classification"])
+@pytest.mark.parametrize(("name", "params"), NETWORKS + VARIANTS)
+def test_a_gpu_gives_the_cpus_scores_for_the_same_weights(name, params, kind):
+    task, given = task_of(kind), params | {"epochs": 2}
+    _, gpu = execute(task, Job(name, given, device="cuda"))
+    cpu = untrained(task, Job(name, given))
+    cpu.restore(gpu.state())
+    scores = [model.predict(model.prepare(task.test.query)) for model in (gpu, cpu)]
+    np.testing.assert_allclose(*scores, atol=1e-3)
 
 
 def test_mixing_devices_is_caught():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -10,7 +12,6 @@ from bench.kernels import messages
 from bench.models import subgraph_model
 from bench.models.base import Context, Examples
 from bench.models.dgcnn import AMDGCNN, DGCNN
-from bench.models.layers import NodeInput
 from bench.tasks.task import Schema
 from tests.reference.dgcnn import Cutter, StockDGCNN, as_stock
 from tests.reference.subgraphs import directed_graph, random_triples
@@ -111,8 +112,13 @@ def test_only_a_bag_of_words_is_scaled_to_shares(density):
     features = np.float32(np.random.default_rng(0).random((NODES, 300)) < density)
     features[0] = 0
     graph = directed_graph(random_triples(0, edges=45), NODES, features=features)
-    layer = NodeInput(Schema(("a", "b"), True, NODES, 6, 6, 0, 300), 0, 8, as_shares=True)
-    expected = normalize(features, "l1") if density < 0.5 else features
-    torch.testing.assert_close(
-        layer(graph, np.arange(NODES)), torch.from_numpy(expected) @ layer.feature
-    )
+    context = Context(Schema(("a", "b"), True, NODES, 6, 6, 0, 300))
+    model = DGCNN(context, **DGCNN.defaults_for(graph, context.schema))
+    layer = model.network.input
+    # The training graph decides, so that a newer graph is scaled alike whatever its density.
+    for given in (features, 1 - features):
+        expected = normalize(given, "l1") if density < 0.5 else given
+        torch.testing.assert_close(
+            layer(replace(graph, features=given), np.arange(NODES)),
+            torch.from_numpy(expected) @ layer.feature,
+        )

@@ -33,10 +33,10 @@ def links_and_non_links(graph, count):
 
 
 def seconds(work):
-    """The quicker of two runs: the first may have to compile."""
+    """The quickest of three runs: the first may have to compile."""
     times = []
     with limited_threads(1):
-        for _ in range(2):
+        for _ in range(3):
             start = process_time()
             work()
             times.append(process_time() - start)

@@ -80,7 +80,7 @@ class Graph:
         keys[:, pairs[:, 0] == pairs[:, 1]] = -1
         entries = keys.reshape(-1)
         entries.sort()
-        kept = _run_starts(entries) & (entries >= 0)
+        kept = run_starts(entries) & (entries >= 0)
         entries = entries if kept.all() else entries[kept]
 
         edge_type = np.empty(len(entries), np.int16)
@@ -149,7 +149,7 @@ class Graph:
 
     @cached_property
     def _untyped(self) -> "Graph":
-        kept = self._keeping(_run_starts(self.indices) | _run_starts(self.owners()))
+        kept = self._keeping(run_starts(self.indices) | run_starts(self.owners()))
         one = np.zeros(1, np.int16)
         untyped = np.zeros_like(kept.edge_type)
         return replace(kept, edge_type=untyped, reverse_type=one, edge_attribute=one)
@@ -161,7 +161,8 @@ class Graph:
         )
 
 
-def _run_starts(values: np.ndarray) -> np.ndarray:
+def run_starts(values: np.ndarray) -> np.ndarray:
+    """Marks the first of each run of equal values."""
     starts = np.ones(len(values), bool)
     starts[1:] = values[1:] != values[:-1]
     return starts

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from bench.errors import UserError
-from bench.graph import MAX_RELATIONS, pair_keys
+from bench.graph import MAX_RELATIONS, pair_keys, run_starts
 from bench.tasks.dataset import PART_NAMES, Dataset
-from bench.tasks.keys import among, run_starts
+from bench.tasks.keys import among
 
 MAX_NODES = 2**31 - 1  # node numbers are 32-bit
 

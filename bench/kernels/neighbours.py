@@ -4,6 +4,8 @@ import numpy as np
 
 from bench.kernels.compiling import kernel
 
+FEW_PAIRS = 100  # nodes for each pair, from which on searching beats any array over all nodes
+
 
 @kernel
 def _first_at_least(indices: np.ndarray, start: int, stop: int, node: int) -> int:
@@ -76,7 +78,11 @@ def common_weight(
     Pairs are grouped by their busier end, whose row is laid out once. So a pair costs the
     smaller of its two degrees, and a hub costs no more than a leaf.
     """
-    nodes = len(indptr) - 1
+    nodes, totals = len(indptr) - 1, np.empty(len(pairs))
+    if len(pairs) * FEW_PAIRS < nodes:
+        for row in range(len(pairs)):
+            totals[row] = _searched_common(indptr, indices, pairs[row, 0], pairs[row, 1], weight)
+        return totals
     busier = np.empty(len(pairs), np.uint32)
     starts = np.zeros(nodes + 2, np.int64)
     for row in range(len(pairs)):
@@ -90,7 +96,6 @@ def common_weight(
         starts[busier[row] + 1] += 1
         grouped[place, 0], grouped[place, 1] = row, pairs[row, 0] + pairs[row, 1] - busier[row]
 
-    totals = np.empty(len(pairs))
     laid_out = np.zeros(nodes, weight.dtype)
     for node in range(nodes):
         if starts[node] == starts[node + 1]:
@@ -109,15 +114,18 @@ def common_weight(
 
 
 @kernel
-def _count_common(indptr: np.ndarray, indices: np.ndarray, u: int, v: int) -> int:
-    if u == v:
+def _searched_common(
+    indptr: np.ndarray, indices: np.ndarray, u: int, v: int, weight: np.ndarray | None = None
+) -> float:
+    """The common neighbours' total weight, or else their number."""
+    if u == v and weight is None:
         return indptr[u + 1] - indptr[u]
     if indptr[u + 1] - indptr[u] > indptr[v + 1] - indptr[v]:
         u, v = v, u
-    count = 0
-    for entry in range(indptr[u], indptr[u + 1]):
-        count += _has_edge(indptr, indices, v, indices[entry])
-    return count
+    total = 0.0
+    for node in indices[indptr[u] : indptr[u + 1]]:
+        total += _has_edge(indptr, indices, v, node) * (1 if weight is None else weight[node])
+    return total
 
 
 @kernel
@@ -128,11 +136,11 @@ def _short_walks(
     if indptr[u + 1] - indptr[u] > indptr[v + 1] - indptr[v]:
         u, v = v, u
     one = not apart and _has_edge(indptr, indices, u, v)
-    three = 0
+    three = 0.0
     for step in indices[indptr[u] : indptr[u + 1]]:
         if not (apart and step == v):
-            three += _count_common(indptr, indices, step, v) - apart  # less the walk through u
-    return beta * (one + beta * (_count_common(indptr, indices, u, v) + beta * three))
+            three += _searched_common(indptr, indices, step, v) - apart  # less the walk through u
+    return beta * (one + beta * (_searched_common(indptr, indices, u, v) + beta * three))
 
 
 @kernel

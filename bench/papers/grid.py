@@ -24,7 +24,7 @@ class Measure:
 
 MEASURES = {
     "run": Measure(),
-    "search": Measure(each_seed=False),
+    "search": Measure(),
     "space": Measure(dataset=False, task=False, each_seed=False),
     "counts": Measure(
         task=False,

@@ -34,12 +34,20 @@ class Result:
     @property
     def mean(self) -> Any:
         values = list(self.values.values())
-        return values[0] if len(values) == 1 else statistics.fmean(values)
+        if len(values) == 1:
+            return values[0]
+        return " / ".join(map(self._number, values)) if self._chosen else statistics.fmean(values)
 
     @property
     def spread(self) -> float | None:
         """The sample standard deviation over the seeds."""
-        return statistics.stdev(self.values.values()) if len(self.values) > 1 else None
+        averaged = len(self.values) > 1 and not self._chosen
+        return statistics.stdev(self.values.values()) if averaged else None
+
+    @property
+    def _chosen(self) -> bool:
+        """Whether the values are the searches' hyperparameters, which are listed seed by seed."""
+        return self.cell.work.measure == "search" and self.cell.shown.value != "auc"
 
     @property
     def leaky(self) -> bool:
@@ -61,8 +69,8 @@ class Result:
     def _number(self, value: Any, sign: str = "") -> str:
         if not isinstance(value, float):
             return f"{value:{sign},}" if type(value) is int else str(value)
-        measure = self.cell.work.measure
-        return format(value, sign + {"run": ".3f", "search": ".3g"}.get(measure, ".2f"))
+        digits = ".3f" if self.cell.work.measure in ("run", "search") else ".2f"
+        return format(value, sign + (".3g" if self._chosen else digits))
 
     def size(self, of: str) -> float:
         """The training links, or the training steps up to the cell's epoch, as a mean."""
@@ -157,7 +165,7 @@ class Reader:
         elif any(work.protocol or work.params for work in works):
             text += "; one seed"
         if any(work.tuned_by or work.trials for work in works):
-            text += f"; tuned by DeepHyper in {self.budget.trials} trials"
+            text += f"; tuned by DeepHyper in {self.budget.trials} trials for each seed"
         return f"{text}."
 
     def _record(self, work: Work, key: str) -> Run | Measurement | None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bench.graph import pair_keys
+from bench.graph import pair_keys, run_starts
 from bench.tasks.dataset import TEST, TRAIN, VALID, Dataset
-from bench.tasks.keys import among, distinct, link_keys, run_starts, take
+from bench.tasks.keys import among, distinct, link_keys, take
 
 MOST_CLUES = 10
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bench.graph import pair_keys
+from bench.graph import pair_keys, run_starts
 from bench.storage import digest
 from bench.tasks.dataset import Dataset
 
@@ -50,11 +50,6 @@ def among_sorted(keys: np.ndarray, ascending: np.ndarray) -> np.ndarray:
     if not len(ascending):
         return np.zeros(len(keys), bool)
     return ascending.take(np.searchsorted(ascending, keys), mode="clip") == keys
-
-
-def run_starts(values: np.ndarray) -> np.ndarray:
-    """Marks the first of each run of equal values."""
-    return np.r_[True, values[1:] != values[:-1]][: len(values)]
 
 
 def distinct(keys: np.ndarray) -> np.ndarray:

@@ -29,6 +29,7 @@ class Parcel:
     name: str
     pickled: bytes  # by value if it comes from a notebook or a script, else by module and name
     plugins: tuple[tuple[str, str, str], ...]  # the modules that it names: name, path, source
+    code: str  # its fingerprint: a worker loads it anew once a file that it reads has changed
 
     @classmethod
     def of(cls, name: str) -> "Parcel":
@@ -54,8 +55,8 @@ def loaded_plugins() -> list[ModuleType]:
 
 
 @cache
-def _pack(name: str, kind: type, _code: str) -> Parcel:
-    """Packed anew whenever `_code` says that a value which the model reads has changed."""
+def _pack(name: str, kind: type, code: str) -> Parcel:
+    """Packed anew whenever `code` says that a value which the model reads has changed."""
     for each in kind.__mro__:
         if each.__module__ == "__main__":  # a worker could not look up the names in text hints
             each.__annotations__ = inspect.get_annotations(each, eval_str=True)
@@ -67,7 +68,7 @@ def _pack(name: str, kind: type, _code: str) -> Parcel:
         ) from error
     named = [module for module in loaded_plugins() if module.__name__.encode() in pickled]
     plugins = ((each.__name__, inspect.getfile(each), inspect.getsource(each)) for each in named)
-    return Parcel(name, pickled, tuple(plugins))
+    return Parcel(name, pickled, tuple(plugins), code)
 
 
 @cache

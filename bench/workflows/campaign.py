@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -81,7 +81,7 @@ class Campaign:
     ledger: Ledger
     compute: Compute
     out: Path  # searches keep their studies here, apart from the records
-    _tuned: dict[str, dict[str, Any]] = field(default_factory=dict)  # by the search's key
+    _tuned: dict[tuple[str, int], dict[str, Any]] = field(default_factory=dict)  # by key and seed
     _failures: set[str] = field(default_factory=set)
     _saved: float = 0.0  # when the ledger last was
 
@@ -115,14 +115,15 @@ class Campaign:
         with Pool(self.compute, plan.side_by_side, isolate=True) as pool:
             for work, seed in steps:
                 with self._entering(work, seed):
-                    self._search(work, plan, pool)
+                    self._search(work, replace(plan, seed=seed), pool)
 
     def _search(self, work: Work, plan: Plan, pool: Pool) -> None:
         task, space = self._task(work, plan.seed), Space.load(work.model, pins=_params(work))
-        job = pool.place(Job(work.model, space.pinned))
+        job = pool.place(Job(work.model, space.pinned, plan.seed))
 
         def search() -> dict[str, Any]:
-            log.info("Tuning %s on %s: %d trials.", work.model, task.dataset, work.trials)
+            about = work.model, task.dataset, plan.seed, work.trials
+            log.info("Tuning %s on %s, seed %d: %d trials.", *about)
             tuned = tune(task, space, plan, pool, Records(self.out))
             trials = [{"state": t.state, "value": t.value, **t.point} for t in tuned.trials]
             return _about(task, tuned.run.params) | {
@@ -132,7 +133,8 @@ class Campaign:
             }
 
         identity = [run_key(task, job), space.as_json(), plan.trials]
-        self._tuned[work.key] = self._stored(work, 0, identity, search).values["best"]
+        found = self._stored(work, plan.seed, identity, search)
+        self._tuned[work.key, plan.seed] = found.values["best"]
 
     def _train_all(self, steps: Sequence[Step]) -> None:
         served: dict[str, list[Step]] = {}  # by run key, in the order of the jobs
@@ -205,9 +207,10 @@ class Campaign:
         return self._build(work.dataset, Protocol(**work.protocol), seed)
 
     def _job(self, work: Work, seed: int) -> Job:
-        if work.tuned_by and work.tuned_by.key not in self._tuned:
+        """Each seed has its own search: another seed's would have seen some of its test links."""
+        if work.tuned_by and (work.tuned_by.key, seed) not in self._tuned:
             raise UserError(f"Its search on {work.tuned_by.dataset} failed.")
-        tuned = self._tuned[work.tuned_by.key] if work.tuned_by else {}
+        tuned = self._tuned[work.tuned_by.key, seed] if work.tuned_by else {}
         return Job(work.model, tuned | _params(work), seed, test_curve=work.test_curve)
 
     def _here(self, job: Job) -> Job:

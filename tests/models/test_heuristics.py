@@ -66,6 +66,13 @@ def test_equals_the_oracle(name, network):
     np.testing.assert_allclose(got, expected(name, network, pairs), rtol=1e-9)
 
 
+@pytest.mark.parametrize("name", ["cn", "adamic-adar"])
+def test_a_few_pairs_of_a_large_graph_score_alike(name, network):
+    pairs, small = list(combinations(network, 2)), as_graph(network)
+    large = Graph.from_edges(100_000, np.array(network.edges))
+    np.testing.assert_array_equal(scores(name, large, pairs), scores(name, small, pairs))
+
+
 @pytest.mark.parametrize("name", ORACLES)
 def test_each_joined_pair_is_scored_without_its_own_edge_alone(name, network):
     edges = list(network.edges)

@@ -23,22 +23,25 @@ LINKS = 1600
 def seconds(work, *arguments):
     start = perf_counter()
     work(*arguments)
+    if torch.cuda.is_available():
+        torch.cuda.synchronize()
     return perf_counter() - start
 
 
-def stock_epoch(network, optimizer, graphs):
+def stock_epoch(network, optimizer, graphs, device="cpu"):
     for batch in DataLoader(graphs, 32, shuffle=True):
+        batch = batch.to(device)
         optimizer.zero_grad()
         F.cross_entropy(network(batch), batch.y).backward()
         optimizer.step()
 
 
 @torch.no_grad()
-def stock_scores(network, graphs):
-    return [network(batch) for batch in DataLoader(graphs, 128)]
+def stock_scores(network, graphs, device):
+    return [network(batch.to(device)) for batch in DataLoader(graphs, 128)]
 
 
-def compare(name, dataset, shapes):
+def compare(name, dataset, shapes, device="cpu"):
     task = build_task(load_dataset(dataset), Protocol(train_links=LINKS), 0)
     query, labels = task.train.query, task.train.links.labels
     cutter, graphs = Cutter(query.graph), []
@@ -48,21 +51,22 @@ def compare(name, dataset, shapes):
     for hidden, k in shapes:
         given = {"hidden": hidden, "sort_k": k, "max_per_hop": 1000, "hops": 2, "batch_size": 32}
         kind, params = resolve(task, Job(name, given))
-        model = kind(Context(task.schema), **params)
+        model = kind(Context(task.schema, device=device), **params)
         inputs = model.prepare(query)
         if (hidden, k) == shapes[0]:
             yield f"{name}, extraction", cutting, seconds(Subgraphs.cut, query, inputs.recipe)
 
         kinds = task.schema.num_edge_attributes * kind.sees_edge_attributes
         stock = StockDGCNN(query.graph, len(task.schema.classes), hidden, k, model.layer, kinds)
+        stock.to(device)
         optimizer = torch.optim.Adam(stock.parameters(), 1e-3)
         epochs = model.fit([Examples(inputs, labels)])
-        stock_epoch(stock, optimizer, graphs[:160])
+        stock_epoch(stock, optimizer, graphs[:160], device)
         next(epochs)
-        theirs = seconds(stock_epoch, stock, optimizer, graphs)
+        theirs = seconds(stock_epoch, stock, optimizer, graphs, device)
         ours = sum(seconds(next, epochs) for _ in range(5)) / 5
         yield f"{name} {hidden} / {k}, training", theirs, ours
-        theirs = seconds(stock_scores, stock.eval(), graphs)
+        theirs = seconds(stock_scores, stock.eval(), graphs, device)
         yield f"{name} {hidden} / {k}, scoring", theirs, seconds(model.predict, inputs)
 
 

@@ -9,7 +9,8 @@ import bench
 from bench import experiment
 from bench.cli import app
 from bench.papers import catalogue, definition, grid
-from bench.records import Measurement, Records
+from bench.papers.ledger import Ledger
+from bench.records import Records
 from bench.workflows import campaign
 from tests.reference.papers import SCORES, write_paper
 
@@ -115,10 +116,18 @@ def test_runs_take_the_values_of_the_search_they_name(paper, tmp_path, trained):
         items={"scores": {"settings": {"dataset": "a", "model": "katz"}, "rows": rows}},
     )
     report = bench.reproduce(path, out=tmp_path, **HERE)
-    searches = sorted(Records(tmp_path / "papers").all(Measurement), key=lambda m: m.dataset)
-    for search, cell in zip(searches, cells(report)[::-1], strict=True):
-        best = max(search.values["trials"], key=lambda trial: trial["value"])
-        assert len(search.values["trials"]) == 3 and f"beta={best['beta']}" in cell["params"]
+    ledger = Ledger.read(tmp_path / "papers" / "mine" / "quick")
+    defined = definition.load(path)
+    for cell in grid.cells(defined, defined.items["scores"], defined.budgets["quick"]):
+        records = [
+            [ledger.find(work, ledger.line(work, seed).record) for seed in (0, 1)]
+            for work in (cell.work.tuned_by, cell.work)
+        ]
+        for search, run in zip(*records, strict=True):
+            best = max(search.values["trials"], key=lambda trial: trial["value"])
+            assert len(search.values["trials"]) == 3 and run.params["beta"] == best["beta"]
+            # On its own dataset, a run has the very validation links that its search had.
+            assert (run.valid["auc"] == best["value"]) == (search.dataset == run.dataset)
     assert not list((tmp_path / "papers").rglob("*.db"))
 
     (tmp_path / "papers").rename(moved := tmp_path / "moved")

@@ -199,6 +199,8 @@ def _distinct(*tables: np.ndarray) -> np.ndarray:
 
 def _best(pairs: np.ndarray, scores: np.ndarray, count: int) -> Scored:
     """The `count` highest distinct pairs, of a table that holds each at most twice."""
-    order = np.argsort(-scores, kind="stable")[: 2 * count]
+    least = np.partition(scores, -2 * count)[-2 * count] if 0 < 2 * count < len(scores) else -np.inf
+    high = np.flatnonzero(scores >= least)
+    order = high[np.argsort(-scores[high], kind="stable")[: 2 * count]]
     order = order[_first_rows(pair_keys(pairs[order]))][:count]
     return pairs[order], scores[order]

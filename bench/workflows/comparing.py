@@ -29,6 +29,7 @@ from bench.workers.shipping import Parcel
 from bench.workflows.destinations import check_file, check_folder
 from bench.workflows.leaderboard import Absence, Entry, Leaderboard, Search
 from bench.workflows.leaderboard_files import write_files
+from bench.workflows.long_jobs import announce_if_long
 from bench.workflows.running import RunResult, Seeding, check_metric, save_trained
 
 # They exist to explain a model, and would give it four chances at the lead.
@@ -79,6 +80,7 @@ def compare(
         return task
 
     field.screen(task_for(seeding.seed))
+    announce_if_long(task_for(seeding.seed).schema, field.params)
     jobs = len(field.params) * seeding.seeds
     if field.spaces:
         jobs = chosen.compute.workers or plan.side_by_side

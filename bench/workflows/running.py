@@ -28,6 +28,7 @@ from bench.tasks.wording import describe, link_counts, plain_name
 from bench.workers.batch import run_all
 from bench.workers.pool import Pool
 from bench.workflows.destinations import check_file, check_folder
+from bench.workflows.long_jobs import announce_if_long
 
 log = logging.getLogger(__name__)
 
@@ -165,6 +166,7 @@ def run(
         first = build_task(data, chosen.protocol, seeding.seed)
         resolve(first, jobs[0])
         check_metric(first, metric)
+        announce_if_long(first.schema, [model])
         work = (
             (first if job is jobs[0] else build_task(data, chosen.protocol, job.seed), job)
             for job in jobs

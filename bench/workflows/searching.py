@@ -22,6 +22,7 @@ from bench.tuning.store import has_searched
 from bench.workers.pool import Pool
 from bench.workers.shipping import Parcel, loaded_plugins
 from bench.workflows.destinations import check_file, check_folder
+from bench.workflows.long_jobs import announce_if_long
 from bench.workflows.running import RunResult, check_metric, save_trained, settings_text
 
 log = logging.getLogger(__name__)
@@ -144,6 +145,7 @@ def search(
         data = load_dataset(dataset, chosen.reading)
         task = build_task(data, chosen.protocol, plan.seed)
         check_metric(task, plan.metric)
+        announce_if_long(task.schema, [model])
         tuned = tune(task, searched, plan, pool, Records(Path(out)), keep_state=bool(save))
     if save:
         save_trained(save, data, task, tuned.run, tuned.state or {})

@@ -1,6 +1,6 @@
 """Times one of our networks and a stock PyG version of it on the same links, on one thread."""
 
-from time import process_time
+from time import perf_counter
 
 import numpy as np
 import torch
@@ -32,15 +32,18 @@ def links_and_non_links(graph, count):
     return Query.about(graph, pairs)
 
 
-def seconds(work):
-    """The quickest of three runs: the first may have to compile."""
-    times = []
+def seconds(work, *arguments):
+    start = perf_counter()
+    work(*arguments)
+    if torch.cuda.is_available():
+        torch.cuda.synchronize()
+    return perf_counter() - start
+
+
+def race(*sides):
+    """Each side's best time in three rounds. Taking turns evens out a machine's slow spells."""
     with limited_threads(1):
-        for _ in range(3):
-            start = process_time()
-            work()
-            times.append(process_time() - start)
-    return min(times)
+        return np.min([[seconds(side) for side in sides] for _ in range(3)], axis=0)
 
 
 def train_and_score(name, model, inputs, stock, links):
@@ -62,6 +65,6 @@ def train_and_score(name, model, inputs, stock, links):
 
     examples = [Examples(inputs, labels)]
     return [
-        (f"{name}: scoring", seconds(score), seconds(lambda: model.predict(inputs))),
-        (f"{name}: training", seconds(train), seconds(lambda: next(model.fit(examples)))),
+        (f"{name}: scoring", *race(score, lambda: model.predict(inputs))),
+        (f"{name}: training", *race(train, lambda: next(model.fit(examples)))),
     ]

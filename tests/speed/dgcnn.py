@@ -1,8 +1,8 @@
 """AM-DGCNN on WN18 and SEAL on USAir, on one thread, against SciPy and stock PyG."""
 
 import os
+from functools import partial
 from pathlib import Path
-from time import perf_counter
 
 import torch
 import torch.nn.functional as F
@@ -16,16 +16,9 @@ from bench.models.base import Context, Examples
 from bench.options import Protocol
 from bench.tasks.building import build_task
 from tests.reference.dgcnn import Cutter, StockDGCNN
+from tests.speed._against_pyg import race, seconds
 
-LINKS = 1600
-
-
-def seconds(work, *arguments):
-    start = perf_counter()
-    work(*arguments)
-    if torch.cuda.is_available():
-        torch.cuda.synchronize()
-    return perf_counter() - start
+LINKS = 1024
 
 
 def stock_epoch(network, optimizer, graphs, device="cpu"):
@@ -60,14 +53,11 @@ def compare(name, dataset, shapes, device="cpu"):
         stock = StockDGCNN(query.graph, len(task.schema.classes), hidden, k, model.layer, kinds)
         stock.to(device)
         optimizer = torch.optim.Adam(stock.parameters(), 1e-3)
-        epochs = model.fit([Examples(inputs, labels)])
-        stock_epoch(stock, optimizer, graphs[:160], device)
-        next(epochs)
-        theirs = seconds(stock_epoch, stock, optimizer, graphs, device)
-        ours = sum(seconds(next, epochs) for _ in range(5)) / 5
-        yield f"{name} {hidden} / {k}, training", theirs, ours
-        theirs = seconds(stock_scores, stock.eval(), graphs, device)
-        yield f"{name} {hidden} / {k}, scoring", theirs, seconds(model.predict, inputs)
+        theirs = partial(stock_epoch, stock, optimizer, graphs, device)
+        ours = partial(next, model.fit([Examples(inputs, labels)]))
+        yield f"{name} {hidden} / {k}, training", *race(theirs, ours)
+        theirs = partial(stock_scores, stock.eval(), graphs, device)
+        yield f"{name} {hidden} / {k}, scoring", *race(theirs, partial(model.predict, inputs))
 
 
 def measure():

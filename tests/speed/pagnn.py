@@ -11,7 +11,7 @@ import numpy as np
 from bench.graph import Graph, Query
 from bench.models.pagnn import PaGNN
 from tests.reference.pagnn import as_data, stock_twin
-from tests.speed._against_pyg import default_model, links_and_non_links, seconds, train_and_score
+from tests.speed._against_pyg import default_model, links_and_non_links, race, train_and_score
 
 
 def graphs():
@@ -32,7 +32,7 @@ def with_and_without_cache(name, model, graph, nodes=20, candidates=1000):
     chosen = np.random.default_rng(0).permutation(graph.num_nodes)
     pairs = [(u, v) for u in chosen[:nodes] for v in chosen[-candidates:]]
     inputs, uncached = model.prepare(Query.about(graph, pairs)), replace(model, cache=False)
-    times = seconds(lambda: uncached.predict(inputs)), seconds(lambda: model.predict(inputs))
+    times = race(lambda: uncached.predict(inputs), lambda: model.predict(inputs))
     return f"{name}: the cache, {nodes} nodes x {candidates:,} candidates", *times
 
 

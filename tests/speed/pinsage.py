@@ -14,7 +14,7 @@ from bench.models.base import Examples
 from bench.models.neural import chunks
 from bench.models.pinsage import PinSageGAT, PinSageGCN
 from tests.reference.encoders import StockPinSage
-from tests.speed._against_pyg import default_model, links_and_non_links, seconds
+from tests.speed._against_pyg import default_model, links_and_non_links, race
 
 STEPS = 12
 REPEATS = 5  # of scoring, which takes milliseconds
@@ -59,8 +59,8 @@ def train_and_score(name, model, graph, test_links):
         return [model.predict(model.prepare(test)) for _ in range(REPEATS)]
 
     return [
-        (f"{name}: scoring", seconds(stock_scores), seconds(our_scores)),
-        (f"{name}: training", seconds(stock_epoch), seconds(our_epoch)),
+        (f"{name}: scoring", *race(stock_scores, our_scores)),
+        (f"{name}: training", *race(stock_epoch, our_epoch)),
     ]
 
 

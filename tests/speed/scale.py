@@ -6,19 +6,21 @@ growth or, for the graph, against none, so 1.0x is ideal.
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
+from functools import partial
 
 from bench.datasets import load_dataset
+from bench.experiment import Job, execute
 from bench.kernels.subgraphs import Subgraphs
 from bench.models.base import Context
 from bench.models.dgcnn import AMDGCNN
 from bench.options import Protocol
 from bench.tasks.building import build_task
-from tests.speed.dgcnn import seconds
-
-SAMPLE = ["--train-links", "10000", "--test-links", "5000"]
+from tests.speed._against_pyg import race
+from tests.speed.loading import apart
 
 
 def run(model, dataset, *words):
@@ -36,7 +38,7 @@ def run(model, dataset, *words):
 def with_threads():
     task = build_task(load_dataset("wn18"), Protocol(train_links=100_000), 0)
     recipe = AMDGCNN(Context(task.schema)).prepare(task.valid.query).recipe
-    one, two = (seconds(Subgraphs.cut, task.train.query, recipe, threads) for threads in (1, 2))
+    one, two = race(*(partial(Subgraphs.cut, task.train.query, recipe, n) for n in (1, 2)))
     return "extraction on two threads, against half the time of one", one / 2, two
 
 
@@ -48,14 +50,22 @@ def with_links():
     return f"ten times WN18's links (peak {small:.1f} GB, then {large:.1f})", 10 * few, many
 
 
+def on_the_links(model, nodes):
+    """Seconds in a first run, and in a second with another seed; and the peak memory in GB."""
+    dataset = load_dataset(f"synthetic:nodes={nodes},edges={int(4.41 * nodes)},features=95")
+    task = build_task(dataset, Protocol(train_links=10_000, test_links=5000), 0)
+    params = {} if model == "cn" else {"epochs": 2, "max_per_hop": 30}
+    spent = [execute(task, Job(model, params, seed))[0].seconds for seed in (0, 1)]
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    return *(sum(each.values()) - each.get("compile", 0) for each in spent), peak
+
+
 def with_the_graph(nodes):
     for model in ("cn", "seal", "pagnn"):
-        words = SAMPLE + ["--set", "epochs=2", "--set", "max_per_hop=30"] * (model != "cn")
-        (small, _), (large, peak) = (
-            run(model, f"synthetic:nodes={size},edges={int(4.41 * size)},features=95", *words)
-            for size in (234_000, nodes)
-        )
-        yield f"{model} on {nodes:,} nodes (peak {peak:.1f} GB), against 234,000", small, large
+        small, large = (apart(on_the_links, model, size) for size in (234_000, nodes))
+        about = f"{model} on {nodes:,} nodes (peak {large[2]:.1f} GB), against 234,000"
+        yield f"{about}, first run", small[0], large[0]
+        yield f"{about}, second run", small[1], large[1]
 
 
 def measure():
@@ -64,4 +74,4 @@ def measure():
 
 if __name__ == "__main__":
     for what, small, large in with_the_graph(23_400_000):
-        print(f"{what}: {large:.2f} s against {small:.2f} s", flush=True)
+        print(f"{what}: {large:.3g} s against {small:.3g} s", flush=True)

@@ -20,7 +20,8 @@ from bench.hardware import limited_threads
 from bench.options import Protocol
 from bench.tasks.building import build_task
 from tests.reference.dgcnn import Cutter, StockDGCNN
-from tests.speed.dgcnn import seconds, stock_epoch
+from tests.speed._against_pyg import seconds
+from tests.speed.dgcnn import stock_epoch
 
 SEARCH = ["search", "--model", "am-dgcnn", "--dataset", "wn18", "--device", "cpu", "--json"]
 SMALL = ["--trials", "12", "--train-links", "4000"]

@@ -145,7 +145,7 @@ def search(
         data = load_dataset(dataset, chosen.reading)
         task = build_task(data, chosen.protocol, plan.seed)
         check_metric(task, plan.metric)
-        announce_if_long(task.schema, [model])
+        announce_if_long(task.schema, searched.models)
         tuned = tune(task, searched, plan, pool, Records(Path(out)), keep_state=bool(save))
     if save:
         save_trained(save, data, task, tuned.run, tuned.state or {})

@@ -11,6 +11,7 @@ from bench.kernels.compiling import in_blocks
 from bench.kernels.neighbours import are_joined
 from bench.kernels.proximity import closest
 from bench.options import Protocol
+from bench.progress import waiting
 from bench.tasks.building import known_graph
 from bench.tasks.choices import resolve
 from bench.tasks.dataset import Dataset
@@ -93,6 +94,7 @@ class Candidates:
         pairs = _distinct(close, self._busiest(count, node))[:count]
         return pairs, np.r_[proximity, np.zeros(len(pairs) - len(close))]
 
+    @waiting("Looking for close pairs")
     def _close(self, sources: Sequence[int] | np.ndarray, each: int, total: int) -> Scored:
         """The `total` distinct pairs of highest proximity, from up to `each` for a source."""
         sources, graph = np.asarray(sources, np.int32), self.graph.simple

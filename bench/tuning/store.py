@@ -154,7 +154,8 @@ def _explain_fresh_start(folder: Path, identity: Mapping[str, Any]) -> None:
     if latest := max(others, key=lambda path: path.stat().st_mtime, default=None):
         with suppress(ValueError):
             before, now = json.loads(latest.read_bytes()), json.loads(json.dumps(identity))
-            if changed := [name for name in now if now[name] != before.get(name)]:
+            changed = [name for name in now if now[name] != before.get(name)]
+            if changed and "seed" not in changed:  # nobody expects another seed to resume
                 log.info("A new search: %s differs in its %s.", latest.parent, ", ".join(changed))
 
 

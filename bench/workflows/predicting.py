@@ -21,7 +21,7 @@ from bench.options import Options
 from bench.parameters import Checked, parameter
 from bench.prediction.candidates import Candidates
 from bench.prediction.newer import newer_dataset
-from bench.progress import progress_bar, waiting
+from bench.progress import progress_bar
 from bench.registry import MODELS, load_plugins
 from bench.saving import Saved, read_model
 from bench.tasks.dataset import Dataset
@@ -100,7 +100,6 @@ class Predictor:
         dataset = plain_name(saved.dataset.name)
         return f"{saved.model} on {dataset}{score} ({describe(saved.protocol)})"
 
-    @waiting("Scoring the pairs")
     def score(self, pairs: Any, **reading: Any) -> pd.DataFrame:
         """A row for each pair of a file, a table or a list, in order.
 
@@ -137,7 +136,6 @@ class Predictor:
         table.attrs["unknown"] = unknown
         return table
 
-    @waiting("Looking for missing links")
     def top(
         self, count: int = 10, node: Any = None, *, candidates: int | None = None
     ) -> pd.DataFrame:

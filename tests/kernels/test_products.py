@@ -15,7 +15,7 @@ def test_any_shape_and_layout_equals_numpys_product(rows, depth, width, transpos
         rng.standard_normal(n, np.float32) for n in [(rows, depth), (depth, width), width]
     )
     ours = products.multiplied(np.asfortranarray(a) if transposed else a, b, start)
-    np.testing.assert_allclose(ours, np.float64(a) @ b + start, atol=1e-4)
+    np.testing.assert_allclose(ours, a.astype(float) @ b + start, atol=1e-4)
 
 
 @pytest.mark.parametrize("with_bias", [False, True])

@@ -22,3 +22,8 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> UserError:
     nearest = get_close_matches(name.lower(), names, n=1, cutoff=0.5)
     hint = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."
     return UserError(f"Unknown {kind} '{name}'. {hint if names else 'There are none.'}")
+
+
+def is_out_of_memory(error: BaseException | None) -> bool:
+    """On the host, or on a GPU, whose error goes by name here so that torch isn't imported."""
+    return isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"

@@ -22,14 +22,26 @@ def devices(asked: str | None) -> list[str]:
         return ["cpu"]
     if asked is not None and not re.fullmatch(r"cuda(:\d+)?", asked):
         raise UserError(f"device must be cpu, cuda or cuda:N, not {asked!r}.")
-    import torch
-
-    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    gpus = _usable_gpus()
     if asked is None:
         return gpus or ["cpu"]
     if chosen := [gpu for gpu in gpus if asked in ("cuda", gpu)]:
         return chosen
-    raise UserError(f"There is no device {asked}: torch sees {len(gpus)} GPUs. Try --device cpu.")
+    raise UserError(
+        f"There is no device {asked}: torch can use {len(gpus)} GPUs. Try --device cpu."
+    )
+
+
+def _usable_gpus() -> list[str]:
+    """torch also counts cards whose driver or design is too old for its build."""
+    import torch
+
+    if not torch.cuda.is_available():
+        return []
+    built = [re.match(r"sm_(\d+)(\d)", arch) for arch in torch.cuda.get_arch_list()]
+    oldest = min(((int(each[1]), int(each[2])) for each in built if each), default=(0, 0))
+    cards = range(torch.cuda.device_count())
+    return [f"cuda:{card}" for card in cards if torch.cuda.get_device_capability(card) >= oldest]
 
 
 @contextmanager

@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+# Most tests expect the CPU's exact repeats. For those of the GPU, see docs/architecture.md.
+os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")
+
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

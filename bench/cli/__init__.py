@@ -6,7 +6,7 @@ from importlib import import_module
 import typer
 
 from bench.cli.output import show_notices
-from bench.errors import UserError
+from bench.errors import UserError, is_out_of_memory
 
 COMMANDS = ("list", "info", "run", "search", "compare", "predict", "reproduce", "report")
 
@@ -29,6 +29,8 @@ def main() -> None:
     except (UserError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
-    except MemoryError:
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
         print("Error: out of memory. Try fewer --train-links or --workers.", file=sys.stderr)
         sys.exit(2)

@@ -23,6 +23,7 @@ class Replays:
 
     def __init__(self, device: str) -> None:
         self._device = device
+        # Not shared among models: freeing a graph frees its stream's cuBLAS workspace too.
         self._stream = torch.cuda.Stream(device)
         self._pool = torch.cuda.graph_pool_handle()  # they run one at a time, so they share memory
         self._captured: dict[Hashable, _Captured] = {}

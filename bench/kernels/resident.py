@@ -69,6 +69,13 @@ class Resident:
             None if graph.features is None else moved(graph.features, np.float32),
         )
 
+    @staticmethod
+    def bytes_for(subgraphs: Subgraphs, graph: Graph) -> int:
+        attributes = sum(
+            each.nbytes for each in (graph.node_type, graph.features) if each is not None
+        )
+        return 16 * len(subgraphs.nodes) + 12 * len(subgraphs.source) + attributes
+
     def bucket(self, links: np.ndarray) -> Shape:
         """The first shape that holds these links. Rows and edges grow in step, so there are few."""
         needed, usual = self._sizes[links].sum(0), self._mean_size * len(links)

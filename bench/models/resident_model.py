@@ -14,7 +14,7 @@ from bench.kernels.replay import Replays
 from bench.kernels.resident import Resident
 from bench.models.subgraph_model import Enclosed, SubgraphModel
 
-LARGEST_FEATURES = 2e9  # bytes; more stay on the host, as streamed subgraphs do
+ROOM = 1e9  # bytes on the device for one split, as workers share a GPU; more stay on the host
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +26,12 @@ class ResidentModel(SubgraphModel):
     """Its network also takes a `Padded` batch, so that a step can be replayed as a CUDA graph."""
 
     def prepare(self, query: Query) -> Enclosed:
-        inputs, features = super().prepare(query), query.graph.features
-        fits = inputs.stored and (features is None or features.nbytes <= LARGEST_FEATURES)
-        if self.context.device == "cpu" or not fits or not self._is_built_in():
+        inputs, device = super().prepare(query), self.context.device
+        if device == "cpu" or not inputs.stored or not self._is_built_in():
             return inputs
-        assert inputs.stored is not None
-        resident = Resident(inputs.stored, query.graph, self.context.device)
-        return Moved(**vars(inputs), resident=resident)
+        if Resident.bytes_for(inputs.stored, query.graph) > ROOM:
+            return inputs
+        return Moved(**vars(inputs), resident=Resident(inputs.stored, query.graph, device))
 
     def batch(self, inputs: Enclosed, rows: np.ndarray) -> Any:
         if not isinstance(inputs, Moved):

@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 
 from bench import experiment
-from bench.errors import UserError
+from bench.errors import UserError, is_out_of_memory
 from bench.experiment import Job, Listener
 from bench.models.base import State
 from bench.records import Run
@@ -26,7 +26,7 @@ class Outcome:
     def reason(self) -> str:
         """Why the job failed, in one line."""
         text = str(self.error).strip().partition("\n")[0]
-        if isinstance(self.error, MemoryError):
+        if is_out_of_memory(self.error):
             return f"Out of memory. {text}".strip()
         return text if isinstance(self.error, UserError) else f"{type(self.error).__name__}: {text}"
 

@@ -34,7 +34,7 @@ def trained_elsewhere(request, monkeypatch):
 
 
 def trained_on(device, kind, context, query, labels, **params):
-    model = kind(replace(context, device=device), epochs=3, batch_size=3, dropout=0, **params)
+    model = kind(replace(context, device=device), epochs=3, batch_size=3, **{"dropout": 0} | params)
     inputs = model.prepare(query)
     scores = [model.predict(inputs) for _ in model.fit([Examples(inputs, labels)])]
     return model, inputs, scores
@@ -64,6 +64,13 @@ def test_subgraphs_without_any_edge(trained_elsewhere):
     np.testing.assert_allclose(trained_elsewhere(*given, lr=1e-4)[2], expected, atol=2e-5)
 
 
+def test_each_replay_draws_its_own_dropout(trained_elsewhere):
+    context, query, labels = setting()
+    model, inputs, _ = trained_elsewhere(AMDGCNN, context, query, labels, dropout=0.5)
+    model.network.train()
+    assert len({model.differentiate(inputs, np.arange(3), labels[:3]).item() for _ in "abc"}) == 3
+
+
 def test_few_buckets_hold_every_batch_with_little_to_spare():
     context, query, _ = setting()
     stored = AMDGCNN(context).prepare(query).stored
@@ -85,7 +92,7 @@ def test_what_does_not_fit_or_is_a_users_own_stays_on_the_host(monkeypatch):
     context = replace(context, device="cpu:0")
     assert isinstance(AMDGCNN(context).prepare(query), Moved)
     assert not isinstance(Own(context).prepare(query), Moved)
-    for module, limit in ((subgraph_model, "STREAM_ABOVE"), (resident_model, "LARGEST_FEATURES")):
+    for module, limit in ((subgraph_model, "STREAM_ABOVE"), (resident_model, "ROOM")):
         with monkeypatch.context() as patch:
             patch.setattr(module, limit, 0)
             assert not isinstance(AMDGCNN(context).prepare(query), Moved)

@@ -55,7 +55,9 @@ class Logistic(NamedTuple):
         seen = np.unique(labels)
         if len(seen) > 1:
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                fitted = LogisticRegression(C=1 / l2, max_iter=200).fit(features, labels)
+                # Weights set the penalty, since scikit-learn's releases differ in its name.
+                each = np.full(len(labels), 1 / l2)
+                fitted = LogisticRegression(max_iter=200).fit(features, labels, each)
             bias[seen] = 0
             fitted_classes = seen[-len(fitted.coef_) :]  # of two, the first is the reference
             weights[:, fitted_classes], bias[fitted_classes] = fitted.coef_.T, fitted.intercept_

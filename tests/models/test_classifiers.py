@@ -10,6 +10,7 @@ from sklearn.metrics import log_loss
 from bench.models.classifiers import BoostedTrees, Histogram, Logistic
 
 
+@pytest.mark.filterwarnings("ignore:'C' was deprecated")
 @pytest.mark.parametrize("seen", [[0, 1, 2, 3], [1, 3], [0, 1, 3]])
 def test_logistic_equals_scikit_learn_with_columns_for_missing_classes(seen):
     random = np.random.default_rng(0)

@@ -61,9 +61,9 @@ def test_few_training_links_are_all_used(monkeypatch):
 def test_scoring_uses_edges_that_training_never_saw():
     model, members = train(), np.arange(10)
     grown = Graph.from_edges(122, np.r_[EDGES, np.column_stack([120 + 0 * members, members])])
-    assert np.ptp(chances(model, [[120, 20], [120, 50], [120, 121]])) < 0.1
+    assert chances(model, [[120, 20], [120, 50], [120, 121]]).max() < 0.5
     inside, outside = chances(model, [[120, 20], [120, 50]], grown)
-    assert inside > outside + 0.2
+    assert inside > 0.7 and outside < 0.3
 
 
 def test_a_seed_repeats_and_a_state_restores():

@@ -41,12 +41,12 @@ budgets:
       - {where: {model: [am-dgcnn, dgcnn]}, max_per_hop: 50}
   standard:
     about: >-
-      The standard budget has the paper's numbers of links. Every subgraph model may take 100 new nodes
-      in each hop, whether its default cap is higher or lower: rel-dgcnn's is 30.
+      The standard budget has the paper's numbers of links. A subgraph of its two models takes at
+      most 100 new nodes in each hop.
     seeds: 3
     trials: 30
     limits:
-      - {max_per_hop: 100}
+      - {where: {model: [am-dgcnn, dgcnn]}, max_per_hop: 100}
   paper:
     about: The paper's full protocol. Subgraphs have the models' default caps.
     seeds: 5
@@ -93,6 +93,7 @@ items:
 
   tuned:
     title: "Beside Table III: what the searches chose"
+    note: Hyperparameters are listed seed by seed.
     settings: {measure: search}
     rows: {dataset: [primekg, biokg, wn18, cora], model: [am-dgcnn, dgcnn]}
     columns: [{value: lr}, {value: hidden}, {value: sort_k}, {label: Validation AUC, value: auc}]

@@ -12,6 +12,7 @@ Array = np.ndarray
 FAR = 31  # stands for "unreachable"; longer distances count as FAR - 1
 WIDEST_SCAN = 16  # times the cap: a hub with more edges is read at a stride
 WIDER_SEARCH = 4  # times the cap: how far an intersection looks before it is narrowed
+SHORT_PATH = 3  # edges: the nodes on such a path are the ends' own neighbours
 
 
 class Adjacency(NamedTuple):
@@ -142,28 +143,30 @@ def _gather(
                     j = place[node] - 1
                     reach[j, 0], reach[j, 1] = min(reach[j, 0], via_u), min(reach[j, 1], via_v)
         if longest_path == 0:
-            size = _thin(scratch, known, size, cap, salt)
+            size = _thin(scratch, known, size, cap, 2 * FAR, salt)
         elif hop < hops:
-            size = _thin(scratch, known, size, WIDER_SEARCH * cap, salt)
+            size = _thin(scratch, known, size, WIDER_SEARCH * cap, 2 * FAR, salt)
     if longest_path:
         on_path = np.empty(size, np.bool_)
         for i in range(size):
             on_path[i] = reach[i, 0] + reach[i, 1] <= longest_path
-        size = _thin(scratch, 2, _keep(scratch, 2, on_path), hops * cap, salt)
+        size = _thin(scratch, 2, _keep(scratch, 2, on_path), hops * cap, SHORT_PATH, salt)
     return size
 
 
 @kernel
-def _thin(scratch: Scratch, start: int, size: int, cap: int, salt: np.uint64) -> int:
+def _thin(scratch: Scratch, start: int, size: int, cap: int, path: int, salt: np.uint64) -> int:
     """Keeps a random `cap` of the positions from `start` on.
 
-    Nodes that both ends reach say most about a link, so they have first claim to half the room.
+    Nodes that both ends reach, within `path` edges in all, say most about a link. So they have
+    first claim to half the room.
     """
     if size - start <= cap:
         return size
     kept, shared = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
     for i in range(start, size):
-        shared[i] = max(scratch.reach[i, 0], scratch.reach[i, 1]) < FAR
+        from_u, from_v = scratch.reach[i, 0], scratch.reach[i, 1]
+        shared[i] = max(from_u, from_v) < FAR and from_u + from_v <= path
     first = min(shared.sum(), cap // 2)
     for turn, wanted, left in ((0, first, shared.sum()), (1, cap - first, size - start - first)):
         for i in range(start, size):

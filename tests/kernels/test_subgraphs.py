@@ -102,6 +102,13 @@ def test_a_cap_keeps_common_neighbours():
     )
 
 
+def test_a_capped_overlap_keeps_the_ends_joined_to_it():
+    far = [(hub, leaf) for hub in (2, 3) for leaf in range(5, 500)]
+    graph = Graph.from_edges(500, np.array([(0, 2), (1, 3), (0, 4), (1, 4), *far]))
+    nodes = cut(graph, [0, 1], neighbourhood="overlap", cap=10).nodes
+    assert len(nodes) == 22 and 4 in nodes
+
+
 def test_threads_change_nothing():
     nodes = np.arange(200_000)
     ring = Graph.from_edges(len(nodes), np.column_stack([nodes, np.roll(nodes, 1)]))

@@ -103,8 +103,8 @@ def test_a_cap_keeps_common_neighbours():
 
 
 def test_a_capped_overlap_keeps_the_ends_joined_to_it():
-    far = [(hub, leaf) for hub in (2, 3) for leaf in range(5, 500)]
-    graph = Graph.from_edges(500, np.array([(0, 2), (1, 3), (0, 4), (1, 4), *far]))
+    far = [(hub, leaf) for hub in (2, 3) for leaf in range(5, 150)]
+    graph = Graph.from_edges(150, np.array([(0, 2), (1, 3), (0, 4), (1, 4), *far]))
     nodes = cut(graph, [0, 1], neighbourhood="overlap", cap=10).nodes
     assert len(nodes) == 22 and 4 in nodes
 

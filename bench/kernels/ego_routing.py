@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from bench.kernels.compiling import kernel
+from bench.kernels.compiling import kernel, mix
+from bench.kernels.merging import distinct
 
 Array = np.ndarray
 
@@ -57,6 +58,42 @@ def schedule(node_ptr: Array, ptr: Array, source: Array, wanted: Array, hops: in
 
 @kernel
 def step(
+    ptr: Array,
+    source: Array,
+    steps: Array,
+    k: int,
+    inputs: Array,
+    state: Array,
+    last: tuple[int, int],
+) -> tuple[Array, Array, Array, Array]:
+    """The arrays of step k's `Step`. It hears the states in range(*last), and moves `state` on.
+
+    Destinations that have the same input and state, and hear the same states, would end in the
+    same state, so they share one. Without features, most do.
+    """
+    rows, heard_ptr, heard = _deliveries(ptr, source, steps, k, state, last[0])
+    keys = np.empty(len(rows), np.uint64)
+    for i, row in enumerate(rows):
+        keys[i] = mix(mix(inputs[row]) + np.uint64(state[row]))
+        for edge in range(heard_ptr[i], heard_ptr[i + 1]):
+            keys[i] += mix(heard[edge])
+    group, first = distinct(keys)
+
+    to_ptr, to_source = np.zeros(len(first) + 1, np.uint32), np.empty_like(heard)
+    own, before, at = np.empty_like(first), np.empty_like(first), 0
+    for kept, i in enumerate(first):
+        own[kept], before[kept] = inputs[rows[i]], state[rows[i]]
+        for edge in range(heard_ptr[i], heard_ptr[i + 1]):
+            to_source[np.uint64(at)] = heard[edge]
+            at += 1
+        to_ptr[kept + 1] = at
+    for i, row in enumerate(rows):
+        state[row] = last[1] + group[i]
+    return to_ptr, to_source[:at], own, before
+
+
+@kernel
+def _deliveries(
     ptr: Array, source: Array, steps: Array, k: int, state: Array, offset: int
 ) -> tuple[Array, Array, Array]:
     """Step k's destinations, and their edges from each source's `state` less `offset`."""

@@ -9,6 +9,7 @@ import numpy as np
 from bench.graph import Graph, Query
 from bench.kernels import ego_cutting, ego_routing
 from bench.kernels.edges import Edges
+from bench.kernels.merging import distinct
 from bench.kernels.subgraphs import scratch_for
 
 Array = np.ndarray
@@ -30,13 +31,14 @@ class Step(NamedTuple):
     """One step of a broadcast. States are numbered: the inputs, then each step's results."""
 
     edges: Edges  # to the destinations, from the last step's results, or at first from the inputs
-    destinations: Edges  # picks their inputs
-    before: Edges  # picks their latest states
+    inputs: Array  # the destinations' inputs
+    before: Array  # their latest states
 
 
 class Broadcast(NamedTuple):
     steps: list[Step]
-    final: Edges  # picks the last state of each wanted row
+    final: Array  # the distinct last states of the wanted rows
+    ending: Array  # which of those each wanted row has
 
 
 class Aggregation(NamedTuple):
@@ -105,17 +107,19 @@ class Egos:
     def broadcast(self, wanted: Array, inputs: Array, num_inputs: int) -> Broadcast:
         """The part of a broadcast from each centre on which the `wanted` rows' states depend.
 
-        `inputs` numbers each row's first state.
+        `inputs` (uint32) numbers each row's first state.
         """
         schedule = ego_routing.schedule(self.node_ptr, self.ptr, self.source, wanted, self.hops)
-        state, steps, start, stop = inputs.astype(np.uint32), [], 0, num_inputs
+        state, steps, last = inputs.copy(), [], (0, num_inputs)
         for k in range(1, self.hops + 1):
-            rows, *edges = ego_routing.step(self.ptr, self.source, schedule, k, state, start)
-            picks = Edges.picking(inputs[rows]), Edges.picking(state[rows])
-            steps.append(Step(Edges.of(*edges), *picks))
-            start, stop = stop, stop + len(rows)
-            state[rows] = np.arange(start, stop)
-        return Broadcast(steps, Edges.picking(state[wanted]))
+            ptr, heard, *own = ego_routing.step(
+                self.ptr, self.source, schedule, k, inputs, state, last
+            )
+            steps.append(Step(Edges.of(ptr, heard), *own))
+            last = last[1], last[1] + len(ptr) - 1
+        final = state[wanted]
+        ending, first = distinct(final)
+        return Broadcast(steps, final[first], ending)
 
     def aggregation(self, routes: Array, own: Array, sent: Array) -> Aggregation:
         """`own` and `sent` number two values for each row; `sent` is empty if nothing is sent."""

@@ -53,27 +53,52 @@ def merge(
 
 
 @kernel
+def slots_for(size: int) -> Array:
+    """Room for `number_alike` to hash that many colours in."""
+    slots = 4
+    while slots < 3 * size:
+        slots *= 2
+    return np.empty(slots, np.int32)
+
+
+@kernel
+def number_alike(colour: Array, group: Array, holder: Array) -> int:
+    """Numbers the well-mixed `colour`s into `group`, by first appearance, and counts the groups."""
+    holder[:], found, mask = -1, 0, np.uint64(len(holder) - 1)
+    for i in range(len(colour)):
+        slot = colour[i] & mask
+        while holder[slot] >= 0 and colour[holder[slot]] != colour[i]:
+            slot = (slot + np.uint64(1)) & mask
+        if holder[slot] < 0:
+            holder[slot], group[i] = i, found
+            found += 1
+        else:
+            group[i] = group[holder[slot]]
+    return found
+
+
+@kernel
+def distinct(keys: Array) -> tuple[Array, Array]:
+    """Each key's number among the distinct ones, and where each of those first stands."""
+    colour, group = np.empty(len(keys), np.uint64), np.empty(len(keys), np.uint32)
+    for i in range(len(keys)):
+        colour[i] = mix(keys[i])
+    first = np.empty(number_alike(colour, group, slots_for(len(keys))), np.uint32)
+    for i in range(len(keys) - 1, -1, -1):
+        first[group[i]] = i
+    return group, first
+
+
+@kernel
 def _refine(colours: Array, ptr: Array, source: Array, kind: Array) -> tuple[Array, int]:
-    """Colour refinement to its fixed point, by 64-bit hashes. Groups go by first appearance."""
+    """Colour refinement to its fixed point, by 64-bit hashes."""
     size = len(colours)
     colour, group, groups = np.empty(size, np.uint64), np.empty(size, np.uint64), 0
     for i in range(size):
         colour[i] = mix(colours[i])
-    slots = 4
-    while slots < 3 * size:
-        slots *= 2
-    holder, mask = np.empty(slots, np.int32), np.uint64(slots - 1)
+    holder = slots_for(size)
     while True:
-        holder[:], found = -1, 0
-        for i in range(size):
-            slot = colour[i] & mask
-            while holder[slot] >= 0 and colour[holder[slot]] != colour[i]:
-                slot = (slot + np.uint64(1)) & mask
-            if holder[slot] < 0:
-                holder[slot], group[i] = i, found
-                found += 1
-            else:
-                group[i] = group[holder[slot]]
+        found = number_alike(colour, group, holder)
         if found == groups or found == size:  # noqa: SIM109
             return group, found
         groups = found

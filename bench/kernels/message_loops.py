@@ -3,7 +3,16 @@
 import numpy as np
 
 from bench.kernels.compiling import kernel
-from bench.kernels.rows import add_gathered, add_product, add_scaled, dot, rescale, zeros
+from bench.kernels.rows import (
+    add_gathered,
+    add_product,
+    add_scaled,
+    copy,
+    dot,
+    empty,
+    rescale,
+    zeros,
+)
 
 Array = np.ndarray
 SLOPE = np.float32(0.2)  # of the LeakyReLU in attention
@@ -23,6 +32,22 @@ def weighted_sum_back(ptr: Array, source: Array, weight: Array, grad: Array, row
     for target in range(len(grad)):
         for edge in range(ptr[target], ptr[target + 1]):
             add_scaled(to_values, source[edge], weight[edge], grad, target)
+    return to_values
+
+
+@kernel
+def pick(rows: Array, values: Array) -> Array:
+    out = empty(len(rows), values.shape[1])
+    for target, row in enumerate(rows):
+        copy(out, target, values, row)
+    return out
+
+
+@kernel
+def pick_back(rows: Array, count: int, grad: Array) -> Array:
+    to_values = zeros(count, grad.shape[1])
+    for target, row in enumerate(rows):
+        add_scaled(to_values, row, 1, grad, target)
     return to_values
 
 

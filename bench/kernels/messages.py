@@ -24,9 +24,9 @@ def weighted_sum(edges: AnyEdges, values: Tensor) -> Tensor:
 
 def pick(values: Tensor, rows: Indices) -> Tensor:
     """values[rows], with a quicker gradient."""
-    if isinstance(rows, Tensor):
-        return values.index_select(0, rows)
-    return weighted_sum(Edges.picking(rows), values)
+    if isinstance(rows, np.ndarray) and is_compiled(values):
+        return _Pick.apply(values, np.ascontiguousarray(rows, np.uint32))
+    return values.index_select(0, torch.as_tensor(rows, dtype=torch.long, device=values.device))
 
 
 def normalised(edges: AnyEdges) -> AnyEdges:
@@ -66,7 +66,8 @@ def is_compiled(tensor: Tensor) -> bool:
 
 
 def array(tensor: Tensor) -> np.ndarray:
-    return tensor.detach().contiguous().numpy()
+    """A view for kernels, where gradients are off, as they are inside a `Function`."""
+    return tensor.contiguous().numpy()
 
 
 class _WeightedSum(Function):
@@ -78,6 +79,17 @@ class _WeightedSum(Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> Any:
         return None, torch.from_numpy(loops.weighted_sum_back(*ctx.edges, array(grad), ctx.rows))
+
+
+class _Pick(Function):
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, rows: np.ndarray) -> Tensor:
+        ctx.given = rows, values.shape[0]
+        return torch.from_numpy(loops.pick(rows, array(values)))
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Any:
+        return torch.from_numpy(loops.pick_back(*ctx.given, array(grad))), None
 
 
 class _GatedSum(Function):

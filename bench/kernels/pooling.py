@@ -36,7 +36,7 @@ def sort_pool(
     if isinstance(node_ptr, Tensor) or not messages.is_compiled(weight):
         node_ptr, copies = (_moved(each, weight.device) for each in (node_ptr, copies))
         return portable.sort_pool(node_ptr, copies, states, weight, k, length)
-    arrays = tuple(map(messages.array, states))
+    arrays = tuple(messages.array(state.detach()) for state in states)
     kept, *slots = _top_rows(node_ptr, copies, arrays, k, length)
     rows = product(_Gather.apply(kept, arrays, *states), weight.T)
     return messages.weighted_sum(Edges.of(*slots), rows).view(-1, length, len(weight))

@@ -21,7 +21,7 @@ VECTOR = ir.VectorType(_FLOAT, LANES)
 LOOSE = ("reassoc", "contract", "nsz")
 
 
-@numba.njit
+@extending.register_jitable
 def empty(rows: int, width: int) -> np.ndarray:
     """A matrix that starts on a cache line. numba's may not, and then each vector spans two."""
     room = np.empty(rows * width + LANES, np.float32)
@@ -98,6 +98,12 @@ def add_product(_: Any, out: Any, i: Any, scale: Any, a: Any, j: Any, b: Any, k:
 
 
 @intrinsic
+def copy(_: Any, out: Any, i: Any, a: Any, j: Any) -> Any:
+    """out[i] = a[j]"""
+    return types.void(out, i, a, j), lambda *given: Rows(*given).each(lambda _by, _old, new: new)
+
+
+@intrinsic
 def rescale(_: Any, out: Any, i: Any, scale: Any, a: Any, j: Any) -> Any:
     """out[i] = scale * out[i] + a[j]"""
 
@@ -169,6 +175,21 @@ def add_gathered(
     for matrix in (out, values):
         _check_matrix(matrix)
     return types.void(out, i, values, source, weight, start, stop), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, entry: Any) -> Any:
+    """Asks for an entry of a contiguous array, counted flat, so that it is in the cache in time."""
+
+    def emit(context: Any, build: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, build, arguments[0]).data
+        place = build.gep(data, [context.cast(build, arguments[1], entry, types.intp)])
+        to_read_soon = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(build.module, kind, "llvm.prefetch.p0")
+        build.call(function, [build.bitcast(place, cgutils.voidptr_t), *to_read_soon])
+
+    return types.void(array, entry), emit
 
 
 def lanes_at(build: Any, data: Any, row: Any, width: Any, column: Any, kind: Any) -> Any:

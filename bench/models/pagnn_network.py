@@ -3,7 +3,6 @@
 from typing import NamedTuple, cast
 
 import numpy as np
-import pandas as pd
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -12,7 +11,8 @@ from bench.kernels.edge_networks import additive_attention
 from bench.kernels.edges import Edges
 from bench.kernels.egos import Aggregation, Broadcast, Egos
 from bench.kernels.lstm import lstm_cell
-from bench.kernels.messages import tanh, weighted_sum
+from bench.kernels.merging import distinct
+from bench.kernels.messages import pick, tanh, weighted_sum
 from bench.kernels.products import product
 from bench.models.inputs import DEGREE_BINS, NodeInput, degree_bins
 from bench.models.layers import Attention, glorot
@@ -71,17 +71,17 @@ class Broadcasting(nn.Module):
         # A step adds states for its destinations; any other node keeps its own (lines 10-12).
         h, c = [x], [torch.zeros_like(x)]  # line 1
         for step, att_op in zip(plan.steps, self.att_op, strict=True):  # lines 3-5
-            x_p = weighted_sum(step.destinations, x)
+            x_p = pick(x, step.inputs)
             if len(h) == 1:
                 h_p, c_p = x_p, torch.zeros_like(x_p)
             else:
-                h_p, c_p = (weighted_sum(step.before, torch.cat(states)) for states in (h, c))
+                h_p, c_p = (pick(torch.cat(states), step.before) for states in (h, c))
             z = att_op(step.edges, x_p, h[-1])  # line 7
             combined = product(torch.cat([h_p, z], 1), self.combine)
             h_p, c_p = lstm_cell(combined, c_p) if self.lstm else (combined, c_p)  # line 8
             h.append(h_p)
             c.append(c_p)
-        return weighted_sum(plan.final, torch.cat(h))
+        return pick(torch.cat(h), plan.final)
 
 
 class Network(nn.Module):
@@ -120,8 +120,9 @@ class Network(nn.Module):
         x, row_x = self._inputs(egos)
         if self.broadcasting is None or self.from_h is None:
             return Embedded(egos, product(x, self.from_x), row_x, row_x[:0])
-        h = self.broadcasting(egos.broadcast(bridges, row_x, len(x)), x)
-        row_h = np.cumsum(bridges, dtype=np.uint32) + (len(x) - 1)
+        plan = egos.broadcast(bridges, row_x, len(x))
+        h, row_h = self.broadcasting(plan, x), np.zeros_like(row_x)
+        row_h[bridges] = len(x) + plan.ending
         return Embedded(
             egos, torch.cat([product(x, self.from_x), product(h, self.from_h)]), row_x, row_h
         )
@@ -147,11 +148,9 @@ class Network(nn.Module):
             keys = bins = degree_bins(egos.degree)
             if graph.node_type is not None:
                 keys = bins + DEGREE_BINS * graph.node_type[egos.nodes].astype(np.int32)
-        numbers, distinct = pd.factorize(keys)
-        rows = np.empty(len(distinct), np.intp)
-        rows[numbers] = np.arange(len(numbers))
+        numbers, rows = distinct(keys)
         x = self.input(graph, egos.nodes[rows], None if bins is None else bins[rows])
-        return x + self.input_bias, numbers.astype(np.uint32)
+        return x + self.input_bias, numbers
 
     def _last_values(self, embedded: Embedded, plan: Aggregation) -> Tensor:
         """The input of the last GAT layer, projected."""

@@ -111,6 +111,17 @@ def test_only_what_reaches_a_bridge_is_broadcast():
     assert egos.nodes[bridges].tolist() == [1, 2]
     rows = np.arange(len(egos.nodes), dtype=np.uint32)
     steps = egos.broadcast(bridges, rows, len(rows)).steps
-    assert [egos.nodes[step.destinations.source].tolist() for step in steps] == [[1], [2]]
+    assert [egos.nodes[step.inputs].tolist() for step in steps] == [[1], [2]]
     layers = egos.aggregation(np.array([[0, 1]]), rows, rows).layers
     assert [layer.num_targets for layer in layers] == [2, 1]
+
+
+def test_like_destinations_share_a_state():
+    network = nx.star_graph(6)
+    network.add_edge(5, 6)
+    egos = cut(of(network), [0], 2, 10)
+    inputs = np.uint32([0, 1, 1, 2, 1, 1, 1])[egos.nodes]
+    plan = egos.broadcast(np.ones(7, bool), inputs, 3)
+    ending = dict(zip(egos.nodes.tolist(), plan.ending.tolist(), strict=True))
+    assert [ending[2], ending[4], ending[6]] == [ending[1], ending[1], ending[5]]
+    assert len({ending[node] for node in (0, 1, 3, 5)}) == len(plan.final) == 4

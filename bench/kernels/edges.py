@@ -84,8 +84,11 @@ def _into(
     new_ptr = np.zeros(len(targets) + 1, np.uint32)
     for place, target in enumerate(targets):
         new_ptr[place + 1] = new_ptr[place] + ptr[target + 1] - ptr[target]
-    kept = np.empty(new_ptr[-1], np.uint32)
-    for place, target in enumerate(targets):
-        for step in range(ptr[target + 1] - ptr[target]):
-            kept[new_ptr[place] + step] = ptr[target] + step
-    return new_ptr, source[kept], kind[kept], weight[kept]
+    edges, at = new_ptr[-1], np.uint64(0)
+    to_source, to_kind = np.empty(edges, np.uint32), np.empty(edges, np.uint16)
+    to_weight = np.empty(edges, np.float32)
+    for target in targets:
+        for edge in range(ptr[target], ptr[target + 1]):
+            to_source[at], to_kind[at], to_weight[at] = source[edge], kind[edge], weight[edge]
+            at += np.uint64(1)
+    return new_ptr, to_source, to_kind, to_weight

@@ -73,14 +73,14 @@ def _spread(
         if hop:
             ends, found = _sample(indptr, indices, nodes[len(ptr) - 1 :], fanout, seed)
             ptr = np.concatenate((ptr, ptr[-1] + ends))
-        new, count = np.empty(len(found), np.uint32), 0
-        for place, node in enumerate(found):
-            if rank[node] == 0:
-                new[count] = node
-                count += 1
-                rank[node] = len(nodes) + count
+        count = np.uint32(len(nodes))
+        nodes = np.concatenate((nodes, found))  # room for all, should they be new
+        for place, node in enumerate(found):  # with no branch, which would be mispredicted
+            nodes[count], is_new = node, np.uint32(rank[node] == 0)
+            count = np.uint32(count + is_new)
+            rank[node] += is_new * count
             found[place] = rank[node] - 1
-        nodes = np.concatenate((nodes, new[:count]))
+        nodes = nodes[:count]
         within[hop] = len(nodes)
         if hop:
             source = np.concatenate((source, found))
@@ -99,20 +99,24 @@ def _sample(
         total += min(indptr[node + 1] - indptr[node], fanout)
         ends[place] = total
     found = np.empty(total, np.uint32)
-    for place, node in enumerate(nodes):
-        row = indices[indptr[node] : indptr[node + 1]]
-        sample = found[ends[place] - min(len(row), fanout) : ends[place]]
-        if len(row) <= fanout:
-            for slot in range(len(row)):
-                sample[slot] = row[slot]
+    at = np.uint64(0)
+    for node in nodes:
+        start, stop = np.uint64(indptr[node]), np.uint64(indptr[node + 1])
+        size = np.int64(stop - start)
+        if size <= fanout:
+            for entry in range(start, stop):
+                found[at] = indices[entry]
+                at += np.uint64(1)
             continue
         # The strata start at a random entry and wrap around, which gives all an equal chance.
         bits = mix(mix(seed) + np.uint64(node))
-        turn = np.int64(bits % np.uint64(len(row)))
+        turn = np.int64(bits % np.uint64(size))
         for slot in range(fanout):
-            low, high = slot * len(row) // fanout, (slot + 1) * len(row) // fanout
+            low, high = slot * size // fanout, (slot + 1) * size // fanout
             bits = mix(bits)
-            sample[slot] = row[(turn + low + np.int64(bits % np.uint64(high - low))) % len(row)]
+            step = (turn + low + np.int64(bits % np.uint64(high - low))) % size
+            found[at] = indices[start + np.uint64(step)]
+            at += np.uint64(1)
     return ends, found
 
 
@@ -122,11 +126,10 @@ def _normalised(ptr: Array, source: Array, degree: Array) -> tuple[Array, Array,
     new_ptr = ptr + np.arange(len(ptr), dtype=np.uint32)
     new_source, weight = np.empty(new_ptr[-1], np.uint32), np.empty(new_ptr[-1], np.float32)
     for target in range(len(ptr) - 1):
-        start, stop = new_ptr[target], new_ptr[target + 1]
-        new_source[start], weight[start] = target, scale[target] ** 2
-        sample = source[ptr[target] : ptr[target + 1]]
-        factor = np.float32(scale[target] * degree[target] / max(len(sample), 1))
-        sources, weights = new_source[start + 1 : stop], weight[start + 1 : stop]
-        for slot, row in enumerate(sample):
-            sources[slot], weights[slot] = row, factor * scale[row]
+        start, stop, at = ptr[target], ptr[target + 1], np.uint64(new_ptr[target])
+        new_source[at], weight[at] = target, scale[target] ** 2
+        factor = np.float32(scale[target] * degree[target] / max(stop - start, 1))
+        for edge in range(start, stop):
+            at += np.uint64(1)
+            new_source[at], weight[at] = source[edge], factor * scale[source[edge]]
     return new_ptr, new_source, weight

@@ -18,11 +18,12 @@ from bench.tasks.task import Schema
 
 BAG_OF_WORDS = 256  # features, from which on sparse ones are taken for words
 DEGREE_BINS = 24  # two for each doubling
+_BINS = np.frexp(np.arange(1, 2 ** (DEGREE_BINS // 2)) ** 2)[1].astype(np.uint32) - 1
 
 
 def degree_bins(degree: np.ndarray) -> np.ndarray:
     """floor(2 log2(1 + degree)), capped."""
-    return np.minimum(np.frexp(np.square(degree + 1.0))[1] - 1, DEGREE_BINS - 1)
+    return _BINS.take(degree, mode="clip")
 
 
 class NodeInput(nn.Module):

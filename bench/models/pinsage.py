@@ -50,7 +50,8 @@ class Network(nn.Module):
         edges = field.layers() if self.attends else field.convolutions()
         values = self.input(graph, field)
         for hop, projection in enumerate(self.projections):
-            values = product(self.layers[hop](edges[hop], values).relu(), projection)
+            h = self.layers[hop](edges[hop], values)  # which attention's gradient reads
+            values = product(F.relu(h, inplace=not self.attends), projection)
         return edges[-1], values
 
     def decode(self, h: Tensor, as_end: Tensor, rows: np.ndarray) -> Tensor:

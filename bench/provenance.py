@@ -30,7 +30,6 @@ _LIBRARIES = (
     "scipy",
     "numba",
     "scikit-learn",
-    "gensim",
 )
 
 Arguments = ParamSpec("Arguments")

@@ -9,6 +9,8 @@ from bench.errors import Diverged
 from bench.graph import Graph, Query
 from bench.kernels.compiling import in_blocks
 from bench.kernels.neighbours import are_joined
+from bench.kernels.rows import empty
+from bench.kernels.skip_gram import alias_table, learn
 from bench.kernels.walks import random_walks
 from bench.models.base import Examples, Model, State
 from bench.models.classifiers import Logistic
@@ -17,6 +19,7 @@ from bench.stopwatch import timed
 from bench.tasks.task import Schema
 
 _MAX_EXAMPLES = 200_000  # plenty for a linear classifier
+_BLOCK = 10_000  # steps of walks at one learning rate, as in word2vec: tiny graphs keep the first
 
 
 class DeepWalk(Model):
@@ -28,7 +31,7 @@ class DeepWalk(Model):
 
     hidden: int = parameter(64, "The size of a node's embedding.", low=1, high=4096)
     walks: int = parameter(10, "Walks from each node, over both stages.", low=2)
-    walk_length: int = parameter(40, "Nodes in a walk.", low=2, high=10_000)  # gensim's limit
+    walk_length: int = parameter(40, "Nodes in a walk.", low=2, high=10_000)
     window: int = parameter(10, "The furthest context of a node in a walk.", low=1, high=10_000)
     negative: int = parameter(5, "Noise nodes for each context node.", low=1, high=100)
     lr: float = parameter(0.025, "Skip-gram's first learning rate.", low=1e-6, high=1)
@@ -90,33 +93,27 @@ class DeepWalk(Model):
 
     def skip_gram(self, graph: Graph, walks: int, start: np.ndarray | None = None) -> np.ndarray:
         """The input and output layers [2, nodes, hidden] after `walks` walks from each node."""
-        from gensim.models import Word2Vec
-
         random = np.random.default_rng([self.context.seed, start is not None])
-        learner = Word2Vec(
-            sg=1,
-            vector_size=self.hidden,
-            window=self.window,
-            negative=self.negative,
-            alpha=self.lr,
-            min_alpha=self.lr / 250,
-            min_count=1,
-            sample=0,  # on a small graph, every node would be thinned out as a frequent word
-            sorted_vocab=0,  # so that a node's number is its row
-            workers=self.context.threads,
-            seed=int(random.integers(2**31)),
-        )
-        # Walks visit a node about as often as its degree says, which spares a pass to count.
-        learner.build_vocab_from_freq(dict(enumerate(np.maximum(graph.degree, 1).tolist())))
+        layers = empty(2 * graph.num_nodes, self.hidden).reshape(2, -1, self.hidden)
+        layers[0], layers[1] = (2 * random.random(layers[0].shape, np.float32) - 1) / self.hidden, 0
         if start is not None:
             known = min(start.shape[1], graph.num_nodes)
-            learner.wv.vectors[:known], learner.syn1neg[:known] = start[:, :known]
+            layers[:, :known] = start[:, :known]
+        # Walks visit a node about as often as its degree says, which spares a pass to count.
+        noise = alias_table(np.maximum(graph.degree, 1) ** 0.75)
         linked = np.flatnonzero(graph.degree).astype(np.int32)
-        if len(linked):
-            starts = np.concatenate([random.permutation(linked) for _ in range(walks)])
-            corpus = _Walks(graph.simple, starts, self.walk_length, self.bias(), random)
-            learner.train(corpus, total_examples=len(starts), epochs=1)
-        layers = np.stack([learner.wv.vectors, learner.syn1neg])
+        starts = np.concatenate([random.permutation(linked) for _ in range(walks)])
+        simple = graph.simple
+
+        def walk_and_learn(block: slice) -> None:
+            first, second = random.integers(2**62, size=2).tolist()
+            walked = random_walks(
+                simple.indptr, simple.indices, starts[block], self.walk_length, *self.bias(), first
+            )
+            rate = np.interp(block.start, [0, len(starts)], [self.lr, self.lr / 250])
+            learn(layers, walked, rate, self.window, self.negative, noise, second)
+
+        in_blocks(walk_and_learn, len(starts), threads=1, size=_BLOCK // self.walk_length)
         if not np.isfinite(layers).all():
             raise Diverged("Skip-gram diverged. Try a lower lr.")
         return layers
@@ -144,30 +141,6 @@ class Node2vec(DeepWalk):
 
     def bias(self) -> tuple[float, float]:
         return self.p, self.q
-
-
-class _Walks:
-    """The walks as gensim's corpus, drawn a block at a time and the same on every pass."""
-
-    def __init__(
-        self,
-        graph: Graph,
-        starts: np.ndarray,
-        length: int,
-        bias: tuple[float, float],
-        random: np.random.Generator,
-    ) -> None:
-        blocks = np.array_split(starts, 1 + len(starts) * length // 100_000)
-        self._calls = [
-            (graph.indptr, graph.indices, block, length, *bias, int(random.integers(2**62)))
-            for block in blocks
-        ]
-        # gensim iterates on a thread of its own, where compiling would go untimed.
-        random_walks(graph.indptr, graph.indices, starts[:0], length, *bias, 0)
-
-    def __iter__(self) -> Iterator[list[int]]:
-        for call in self._calls:
-            yield from random_walks(*call).tolist()
 
 
 def _held_out(train: Sequence[Examples]) -> tuple[Graph, np.ndarray, np.ndarray]:

@@ -15,11 +15,12 @@ GRAPH = Graph.from_edges(122, EDGES)  # the last two nodes have no edge
 PAIRS = np.random.default_rng(0).integers(120, size=(300, 2))
 
 
-def train(kind=Node2vec, seed=0):
+def train(kind=Node2vec, seed=0, threads=1):
     apart = np.random.default_rng(1).integers(120, size=EDGES.shape)
     apart = apart[~np.isin(pair_keys(apart), pair_keys(EDGES))]
     labels = np.repeat([1, 0], [len(EDGES), len(apart)])
-    return fitted(kind(context_for(GRAPH, seed=seed), **SMALL), GRAPH, np.r_[EDGES, apart], labels)
+    context = replace(context_for(GRAPH, seed=seed), threads=threads)
+    return fitted(kind(context, **SMALL), GRAPH, np.r_[EDGES, apart], labels)
 
 
 def chances(model, pairs=PAIRS, graph=GRAPH):
@@ -69,7 +70,7 @@ def test_scoring_uses_edges_that_training_never_saw():
 def test_a_seed_repeats_and_a_state_restores():
     model = train()
     before, scores = model.state(), chances(model)
-    assert np.array_equal(chances(train()), scores)
+    assert np.array_equal(chances(train(threads=2)), scores)
     assert not np.array_equal(chances(train(seed=1)), scores)
     for state in (before, model.state()):
         fresh = Node2vec(model.context, **SMALL)

@@ -106,6 +106,10 @@ class Graph:
         """How many distinct neighbours each node has."""
         return self.simple._row_lengths
 
+    @cached_property
+    def largest_degree(self) -> int:
+        return int(self.degree.max(initial=0))
+
     def neighbours(self, node: int) -> np.ndarray:
         """A node's distinct neighbours, ascending."""
         simple = self.simple

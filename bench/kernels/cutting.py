@@ -6,6 +6,7 @@ import numpy as np
 
 from bench.graph import HIDE_NOTHING, HIDE_PAIR
 from bench.kernels.compiling import kernel, mix
+from bench.kernels.rows import prefetch
 
 Array = np.ndarray
 
@@ -61,6 +62,8 @@ def cut(
         most = 0
         for node in scratch.members[:size]:
             most += min(graph.indptr[node + 1] - graph.indptr[node], size * len(shown_type))
+            prefetch(graph.edge_type, (graph.indptr[node],))
+            prefetch(graph.indices, (graph.indptr[node],))
         nodes, degree, label = (
             _room(nodes, n + size),
             _room(degree, n + size),
@@ -121,6 +124,8 @@ def _gather(
     size = 2
     for hop in range(1, hops + 1):
         known = size
+        for node in members[:known]:  # on a large graph, each row is a wait for memory
+            prefetch(graph.indices, (graph.indptr[node],))
         for i in range(known):
             via_u = hop if reach[i, 0] == hop - 1 else FAR
             via_v = hop if reach[i, 1] == hop - 1 else FAR

@@ -73,7 +73,7 @@ def entries_between(indptr: np.ndarray, indices: np.ndarray, pairs: np.ndarray) 
 def common_weight(
     indptr: np.ndarray, indices: np.ndarray, weight: np.ndarray, pairs: np.ndarray
 ) -> np.ndarray:
-    """For each pair of a simple graph, the total weight of its common neighbours.
+    """For each pair of a simple graph, the total of weight[degree] over its common neighbours.
 
     Pairs are grouped by their busier end, whose row is laid out once. So a pair costs the
     smaller of its two degrees, and a hub costs no more than a leaf.
@@ -96,13 +96,13 @@ def common_weight(
         starts[busier[row] + 1] += 1
         grouped[place, 0], grouped[place, 1] = row, pairs[row, 0] + pairs[row, 1] - busier[row]
 
-    laid_out = np.zeros(nodes, weight.dtype)
+    laid_out, of_node = np.zeros(nodes, weight.dtype), weight[indptr[1:] - indptr[:-1]]
     for node in range(nodes):
         if starts[node] == starts[node + 1]:
             continue
         around = indices[indptr[node] : indptr[node + 1]]
         for neighbour in around:
-            laid_out[neighbour] = weight[neighbour]
+            laid_out[neighbour] = of_node[neighbour]
         for place in range(starts[node], starts[node + 1]):
             other, total = grouped[place, 1], weight.dtype.type(0)
             for entry in range(np.uint64(indptr[other]), np.uint64(indptr[other + 1])):
@@ -124,7 +124,8 @@ def _searched_common(
         u, v = v, u
     total = 0.0
     for node in indices[indptr[u] : indptr[u + 1]]:
-        total += _has_edge(indptr, indices, v, node) * (1 if weight is None else weight[node])
+        if _has_edge(indptr, indices, v, node):
+            total += 1 if weight is None else weight[indptr[node + 1] - indptr[node]]
     return total
 
 

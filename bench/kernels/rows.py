@@ -178,18 +178,23 @@ def add_gathered(
 
 
 @intrinsic
-def prefetch(_: Any, array: Any, entry: Any) -> Any:
-    """Asks for an entry of a contiguous array, counted flat, so that it is in the cache in time."""
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Asks for array[index], a tuple, so that it is in the processor's cache in time.
+
+    An index that is out of bounds does no harm.
+    """
 
     def emit(context: Any, build: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, build, arguments[0]).data
-        place = build.gep(data, [context.cast(build, arguments[1], entry, types.intp)])
+        given = zip(cgutils.unpack_tuple(build, arguments[1]), index, strict=True)
+        at = [context.cast(build, value, kind, types.intp) for value, kind in given]
+        made = context.make_array(array)(context, build, arguments[0])
+        place = cgutils.get_item_pointer(context, build, array, made, at)
         to_read_soon = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         function = cgutils.get_or_insert_function(build.module, kind, "llvm.prefetch.p0")
         build.call(function, [build.bitcast(place, cgutils.voidptr_t), *to_read_soon])
 
-    return types.void(array, entry), emit
+    return types.void(array, index), emit
 
 
 def lanes_at(build: Any, data: Any, row: Any, width: Any, column: Any, kind: Any) -> Any:

@@ -64,7 +64,7 @@ def learn(
     for walk in range(len(walks)):
         for at in range(length):
             centre = np.uint32(walks[walk, at])
-            reach, state = 1 + np.int64(mix(state) % np.uint64(window)), state + ONE
+            reach, state = 1 + int(np.uint32(mix(state) % np.uint64(window))), state + ONE
             for near in range(max(at - reach, 0), min(at + reach + 1, length)):
                 if near == at:
                     continue
@@ -81,7 +81,7 @@ def learn(
                         add_scaled(inputs, node, step, outputs, other)
                         add_scaled(outputs, other, step, before, 0)
                 for k in range(1, 1 + negative):
-                    prefetch(noise, 3 * _slot(noise, mix(state + np.uint64(AHEAD * negative))))
+                    prefetch(noise, (_slot(noise, mix(state + np.uint64(AHEAD * negative))), 0))
                     queue[turn, k], state = draw(noise, mix(state)), state + ONE
                     for column in range(0, width, LANES):
-                        prefetch(outputs, queue[turn, k] * width + column)
+                        prefetch(outputs, (queue[turn, k], column))

@@ -119,7 +119,7 @@ class CommonNeighbours(Heuristic):
         return np.ones(len(degree), np.int32)
 
     def score(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
-        simple, weight = graph.simple, self.weight(graph.degree)
+        simple, weight = graph.simple, self.weight(np.arange(graph.largest_degree + 1))
         return self._in_parallel(
             lambda some: common_weight(simple.indptr, simple.indices, weight, some), pairs
         )
@@ -149,7 +149,7 @@ class Jaccard(CommonNeighbours):
 
     def score(self, graph: Graph, pairs: np.ndarray, own_edges: int = 0) -> np.ndarray:
         common = super().score(graph, pairs)
-        degrees = (graph.degree - own_edges).take(pairs)
+        degrees = graph.degree.take(pairs) - own_edges
         return common / np.maximum(degrees[:, 0] + degrees[:, 1] - common, 1)
 
     def score_apart(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
@@ -163,7 +163,7 @@ class PreferentialAttachment(Heuristic):
         return degree_products(graph.degree, pairs)
 
     def score_apart(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
-        return degree_products(graph.degree - 1, pairs)
+        return np.prod(graph.degree.take(pairs) - 1, axis=1)
 
 
 class Katz(Heuristic):

@@ -11,12 +11,15 @@ from uuid import uuid4
 
 import numpy as np
 
+HUGE = 2e9  # bytes
+
 
 def digest(*parts: Any) -> str:
     """A short hash of arrays, bytes and JSON values."""
     hashed = hashlib.sha256()
     for part in parts:
-        if file := _huge_file(part):
+        mapped = huge_map(part)
+        if mapped is not None and mapped.filename and (file := Path(mapped.filename)).exists():
             status = file.stat()  # reading it would pull gigabytes into memory
             hashed.update(f"{file}{status.st_size}{status.st_mtime_ns}{part.shape}".encode())
         elif isinstance(part, np.ndarray):
@@ -30,15 +33,12 @@ def digest(*parts: Any) -> str:
     return hashed.hexdigest()[:20]
 
 
-def _huge_file(part: Any) -> Path | None:
-    """The file behind an array of over 2 GB that maps the whole of it."""
-    if not isinstance(part, np.ndarray) or part.nbytes < 2e9:
+def huge_map(part: Any) -> np.memmap | None:
+    """The memory map behind a huge array, if the array is the whole of it."""
+    if not isinstance(part, np.ndarray) or part.nbytes < HUGE:
         return None
     mapped = part if isinstance(part, np.memmap) else part.base
-    if isinstance(mapped, np.memmap) and mapped.filename and mapped.nbytes == part.nbytes:
-        file = Path(mapped.filename)
-        return file if file.exists() else None
-    return None
+    return mapped if isinstance(mapped, np.memmap) and mapped.nbytes == part.nbytes else None
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from bench.graph import Graph
 from bench.kernels.edges import Edges
+from bench.kernels.features import feature_rows
 from bench.kernels.messages import Indices, pick, weighted_sum
 from bench.kernels.products import product
 from bench.kernels.resident import Attributes
@@ -59,11 +60,13 @@ def project_features(
     `as_shares` first scales each node's features, so that their magnitudes sum to 1.
     """
     assert graph.features is not None
-    words = _words(graph) if isinstance(graph, Graph) else None
-    if words is None:
-        dense = torch.as_tensor(graph.features[nodes], device=weight.device)
-        return product(F.normalize(dense, 1) if as_shares else dense, weight)
-    return weighted_sum(words[as_shares].into(np.asarray(nodes)), weight)
+    if isinstance(graph, Attributes):
+        dense = graph.features[nodes]
+    elif (words := _words(graph, as_shares)) is not None:
+        return weighted_sum(words.into(nodes), weight)
+    else:
+        dense = torch.as_tensor(feature_rows(graph, nodes), device=weight.device)
+    return product(F.normalize(dense, 1) if as_shares else dense, weight)
 
 
 def is_bag_of_words(graph: Graph) -> bool:
@@ -76,14 +79,17 @@ def _is_sparse(features: np.ndarray) -> bool:
     return bool(np.count_nonzero(sample) < 0.15 * sample.size)
 
 
-_known_words: WeakKeyDictionary[Graph, tuple[Edges, Edges] | None] = WeakKeyDictionary()
+_known_words: WeakKeyDictionary[Graph, dict[bool, Edges | None]] = WeakKeyDictionary()
 
 
-def _words(graph: Graph) -> tuple[Edges, Edges] | None:
-    """Sparse features as edges from words to nodes, weighted as they are and by their shares."""
+def _words(graph: Graph, as_shares: bool) -> Edges | None:
+    """Sparse features as edges from words to nodes."""
     assert graph.features is not None
-    if graph not in _known_words and _is_sparse(graph.features):
+    known = _known_words.setdefault(graph, {})
+    if as_shares not in known and _is_sparse(graph.features):
         words = Edges.of_rows(sparse.csr_array(graph.features))
-        totals = words.weighted(abs(words.weight)).degree
-        _known_words[graph] = words, words.weighted(words.weight / totals[words.target])
-    return _known_words.setdefault(graph, None)
+        if as_shares:
+            totals = words.weighted(abs(words.weight)).degree
+            words = words.weighted(words.weight / totals[words.target])
+        known[as_shares] = words
+    return known.setdefault(as_shares, None)

@@ -1,0 +1,54 @@
+"""Scattered rows of a feature table, at a cost that does not grow with the table."""
+
+import mmap
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from bench.graph import Graph
+from bench.kernels.compiling import kernel
+from bench.kernels.rows import LANES, empty, prefetch
+from bench.storage import huge_map
+
+AHEAD = 8  # rows that are on their way from memory
+
+_TAKES_ADVICE = hasattr(mmap, "MADV_WILLNEED")  # not on Windows
+_requested: WeakKeyDictionary[Graph, np.ndarray] = WeakKeyDictionary()
+
+
+def feature_rows(graph: Graph, nodes: np.ndarray) -> np.ndarray:
+    """graph.features[nodes]"""
+    assert graph.features is not None
+    mapped = huge_map(graph.features)
+    if mapped is not None and mapped.flags.c_contiguous and _TAKES_ADVICE:
+        if graph not in _requested:
+            _requested[graph] = np.zeros(graph.num_nodes, bool)
+        _request(mapped, nodes[~_requested[graph][nodes]])
+        _requested[graph][nodes] = True
+    return _gather(np.uint32(nodes), graph.features)
+
+
+def _request(table: np.memmap, rows: np.ndarray) -> None:
+    """Has the disk read these rows' pages, all at once.
+
+    Left to itself, the system waits for each row in turn and reads far around it, so that a few
+    thousand links cost as much as the whole file.
+    """
+    pages, size = table.base, table.strides[0]
+    assert isinstance(pages, mmap.mmap)
+    first = len(pages) - table.nbytes  # a map starts before its array, and ends with it
+    for start in (first + size * np.unique(rows).astype(np.int64)).tolist():
+        within = start % mmap.PAGESIZE
+        pages.madvise(mmap.MADV_WILLNEED, start - within, within + size)
+
+
+@kernel
+def _gather(rows: np.ndarray, table: np.ndarray) -> np.ndarray:
+    out = empty(len(rows), table.shape[1])
+    for target, row in enumerate(rows):
+        later = rows[min(target + AHEAD, len(rows) - 1)]
+        for column in range(0, table.shape[1], LANES):
+            prefetch(table, (later, column))
+        for column in range(table.shape[1]):
+            out[target, column] = table[row, column]
+    return out

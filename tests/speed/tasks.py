@@ -1,7 +1,5 @@
 """Building a task against PyG's splitter, and the metrics against scikit-learn's."""
 
-import time
-
 import numpy as np
 import pandas as pd
 import torch
@@ -13,14 +11,9 @@ from bench.graph import Links
 from bench.metrics import evaluate
 from bench.tasks.dataset import Dataset
 from tests.reference.tasks import task_of
+from tests.speed._against_pyg import seconds
 
 NODES, LINKS = 130_000, 1_000_000
-
-
-def seconds(work, *args, **options):
-    start = time.process_time()
-    work(*args, **options)
-    return time.process_time() - start
 
 
 def splitting(rng):

@@ -26,20 +26,14 @@ GRAPHS = {
 OPTIONS = {"train_links": 2000, "test_links": 1000, "threads": 1}
 
 
-def params_of(model):
-    """A fifth of the default walks, which take five minutes on BioKG."""
-    return {"walks": 2} if "walks" in MODELS[model].defaults() else {}
-
-
 def by_command(model, dataset, out):
     words = [f"--{name.replace('_', '-')}={value}" for name, value in OPTIONS.items()]
-    words += [f"--set={name}={value}" for name, value in params_of(model).items()]
     command = [sys.executable, "-m", "bench", "run", "-m", model, "-d", dataset, "--out", out]
     subprocess.run([*command, *words], check=True, capture_output=True)
 
 
 def from_python(model, dataset, out):
-    bench.run(model, dataset, params=params_of(model), out=out, **OPTIONS)
+    bench.run(model, dataset, out=out, **OPTIONS)
 
 
 def cold(way, model, dataset):

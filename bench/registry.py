@@ -47,6 +47,10 @@ class Registry:
         _load_entry_points()
         return {name: entry.summary for name, entry in self._entries.items()}
 
+    @property
+    def is_extended(self) -> bool:
+        return self._entries.keys() != self._built_in
+
     def __contains__(self, name: str) -> bool:
         return name.lower() in self.summaries()
 

@@ -1,5 +1,7 @@
 """The command line: parsing and printing only."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -7,6 +9,7 @@ import typer
 
 from bench.cli.output import show_notices
 from bench.errors import UserError, is_out_of_memory
+from bench.registry import DATASETS, MODELS
 
 COMMANDS = ("list", "info", "run", "search", "compare", "predict", "reproduce", "report")
 
@@ -23,6 +26,7 @@ for name in COMMANDS:
 
 
 def main() -> None:
+    atexit.register(_skip_last_collection)
     show_notices()
     try:
         app(prog_name="bench")
@@ -34,3 +38,9 @@ def main() -> None:
             raise
         print("Error: out of memory. Try fewer --train-links or --workers.", file=sys.stderr)
         sys.exit(2)
+
+
+def _skip_last_collection() -> None:
+    """It takes a quarter of a short command. Only a plug-in could have a file left to flush."""
+    if not (MODELS.is_extended or DATASETS.is_extended):
+        gc.freeze()

@@ -49,6 +49,8 @@ class Model:
     uses: ClassVar[frozenset[str]] = frozenset({"structure"})
     # Whether, once fitted, it can score a graph with new nodes.
     inductive: ClassVar[bool] = True
+    # Whether it can work on `context.device`. If not, a run need not import torch to find a GPU.
+    uses_gpu: ClassVar[bool] = True
     citation: ClassVar[str] = ""
 
     def __init_subclass__(cls) -> None:

@@ -40,6 +40,7 @@ class DeepWalk(Model):
     folds = 10
     search_space = "deepwalk"
     inductive = False
+    uses_gpu = False
     citation = "Perozzi, Al-Rfou and Skiena 2014"
 
     @classmethod

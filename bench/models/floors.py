@@ -18,6 +18,7 @@ class Majority(Model):
 
     folds = 0  # it never looks at the graph
     uses = frozenset()
+    uses_gpu = False
 
     def fit(self, train: Sequence[Examples]) -> Iterator[None]:
         self.shares = class_shares(train[0].labels, len(self.context.schema.classes))
@@ -43,6 +44,7 @@ class RelationProfile(Model):
 
     folds = 0
     search_space = "relation-profile"
+    uses_gpu = False
     uses = frozenset({"relations"})
 
     def prepare(self, query: Query) -> sparse.csr_array:

@@ -43,6 +43,7 @@ class Heuristic(Model):
     """One number for a pair: ranked as it is, or else binned to tell the classes apart."""
 
     folds = 10
+    uses_gpu = False
     # False where the pair's own edge cannot change its score, which spares the search for it.
     reads_own_edge: ClassVar[bool] = True
 

@@ -3,7 +3,7 @@
 import errno
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import replace
 from typing import NamedTuple, Self
@@ -12,6 +12,7 @@ from bench.errors import UserError
 from bench.experiment import Job, run_key
 from bench.hardware import cores, devices
 from bench.options import Compute
+from bench.registry import MODELS
 from bench.tasks.task import Task
 from bench.workers.crew import Crew, Worker, WorkerDied
 from bench.workers.outcome import Order, Outcome
@@ -32,10 +33,15 @@ class _Assignment(NamedTuple):
 class Pool:
     """Workers for up to `jobs` jobs at once. Local ones start when they are first needed.
 
-    A single worker is this process, unless `isolate` asks that a crash be survived.
+    A single worker is this process, unless `isolate` asks that a crash be survived. No GPU is
+    looked for if none of the jobs' `models` could use one.
     """
 
-    def __init__(self, compute: Compute, jobs: int, *, isolate: bool = False) -> None:
+    def __init__(
+        self, compute: Compute, jobs: int, *, isolate: bool = False, models: Sequence[str] = ()
+    ) -> None:
+        if models and not compute.device and not any(MODELS[name].uses_gpu for name in models):
+            compute = replace(compute, device="cpu")
         self._crew = _hire(compute, jobs, isolate)
         self._queued: list[_Assignment] = []
         self._running: dict[Worker, tuple[_Assignment, Future[Outcome]]] = {}

@@ -84,7 +84,7 @@ def compare(
     jobs = len(field.params) * seeding.seeds
     if field.spaces:
         jobs = chosen.compute.workers or plan.side_by_side
-    with Pool(chosen.compute, jobs, isolate=True) as pool:
+    with Pool(chosen.compute, jobs, isolate=True, models=list(field.params)) as pool:
         field.run_untuned(pool, task_for)
         field.run_searches(pool, task_for)
         board = field.leaderboard()

@@ -161,7 +161,7 @@ def run(
     records = Records(Path(out))
     jobs = [Job(model.lower(), given, each, metric) for each in seeding.each()]
 
-    with Pool(chosen.compute, len(jobs)) as pool:
+    with Pool(chosen.compute, len(jobs), models=[model]) as pool:
         data = load_dataset(dataset, chosen.reading)
         first = build_task(data, chosen.protocol, seeding.seed)
         resolve(first, jobs[0])

@@ -139,7 +139,8 @@ def search(
     check_folder(out)
     check_file("--save", save, dataset, chosen.reading.nodes, chosen.reading.test_graph, space)
 
-    with Pool(chosen.compute, chosen.compute.workers or plan.side_by_side, isolate=True) as pool:
+    jobs = chosen.compute.workers or plan.side_by_side
+    with Pool(chosen.compute, jobs, isolate=True, models=searched.models) as pool:
         if not has_searched(Path(out), searched):  # else there may be nothing left to run
             pool.warm(searched.models[0], pool.free)
         data = load_dataset(dataset, chosen.reading)

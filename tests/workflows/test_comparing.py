@@ -17,7 +17,7 @@ from tests.reference.toy import BENCH, ON_RING, command, diary, task, wait_until
 @pytest.fixture
 def compare(tmp_path, monkeypatch):
     """Compares in this process and draws nothing, which is quicker."""
-    monkeypatch.setattr(comparing, "Pool", lambda compute, jobs, isolate: Pool(compute, jobs))
+    monkeypatch.setattr(comparing, "Pool", lambda compute, jobs, **_: Pool(compute, jobs))
     monkeypatch.setattr(comparing, "write_files", lambda board: None)
     monkeypatch.setattr("bench.tuning.loop.write_plots", lambda *_: None)
     usual = {"dataset": "ring", "out": tmp_path / "out", "device": "cpu", "threads": 1}

@@ -7,6 +7,7 @@ from bench.kernels.rows import (
     add_gathered,
     add_product,
     add_scaled,
+    add_scattered,
     copy,
     dot,
     empty,
@@ -30,8 +31,8 @@ def weighted_sum(ptr: Array, source: Array, weight: Array, values: Array) -> Arr
 def weighted_sum_back(ptr: Array, source: Array, weight: Array, grad: Array, rows: int) -> Array:
     to_values = zeros(rows, grad.shape[1])
     for target in range(len(grad)):
-        for edge in range(ptr[target], ptr[target + 1]):
-            add_scaled(to_values, source[edge], weight[edge], grad, target)
+        if grad[target, 0] != 0 or dot(grad, target, grad, target) != 0:  # many are never pooled
+            add_scattered(grad, target, to_values, source, weight, ptr[target], ptr[target + 1])
     return to_values
 
 
@@ -48,6 +49,23 @@ def pick_back(rows: Array, count: int, grad: Array) -> Array:
     to_values = zeros(count, grad.shape[1])
     for target, row in enumerate(rows):
         add_scaled(to_values, row, 1, grad, target)
+    return to_values
+
+
+@kernel
+def pair_products(pairs: Array, values: Array) -> Array:
+    out = zeros(len(pairs), values.shape[1])
+    for pair in range(len(pairs)):
+        add_product(out, pair, 1, values, pairs[pair, 0], values, pairs[pair, 1])
+    return out
+
+
+@kernel
+def pair_products_back(pairs: Array, values: Array, grad: Array) -> Array:
+    to_values = zeros(*values.shape)
+    for pair in range(len(pairs)):
+        for end in range(2):
+            add_product(to_values, pairs[pair, end], 1, grad, pair, values, pairs[pair, 1 - end])
     return to_values
 
 

@@ -29,6 +29,13 @@ def pick(values: Tensor, rows: Indices) -> Tensor:
     return values.index_select(0, torch.as_tensor(rows, dtype=torch.long, device=values.device))
 
 
+def pair_products(values: Tensor, pairs: np.ndarray) -> Tensor:
+    """values[pairs[:, 0]] * values[pairs[:, 1]]"""
+    if is_compiled(values):
+        return _PairProducts.apply(values, np.ascontiguousarray(pairs, np.uint32))
+    return pick(values, pairs[:, 0]) * pick(values, pairs[:, 1])
+
+
 def normalised(edges: AnyEdges) -> AnyEdges:
     """A GCN's edges: with self-loops, and weighted by 1 / sqrt(both degrees)."""
     if isinstance(edges, Edges):
@@ -90,6 +97,17 @@ class _Pick(Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> Any:
         return torch.from_numpy(loops.pick_back(*ctx.given, array(grad))), None
+
+
+class _PairProducts(Function):
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, pairs: np.ndarray) -> Tensor:
+        ctx.given = pairs, array(values)
+        return torch.from_numpy(loops.pair_products(*ctx.given))
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Any:
+        return torch.from_numpy(loops.pair_products_back(*ctx.given, array(grad))), None
 
 
 class _GatedSum(Function):

@@ -30,7 +30,7 @@ _WIDE_REGISTERS = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """x @ weight + bias, for a matrix x."""
+    """x @ weight + bias, for a matrix x. The bias is one row, or a row for each of x's."""
     suits = len(x) >= FEWEST_ROWS and min(weight.shape) > 1 and weight.numel() <= LARGEST_WEIGHT
     if suits and is_compiled(x) and _WIDE_REGISTERS and torch.get_num_threads() <= 2:
         return _Product.apply(x, weight, bias)
@@ -41,7 +41,7 @@ class _Product(Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(x, weight)
-        start = None if bias is None else array(bias)
+        start, ctx.bias = (None, None) if bias is None else (array(bias), bias.shape)
         return torch.from_numpy(multiplied(array(x), array(weight), start))
 
     @staticmethod
@@ -51,7 +51,7 @@ class _Product(Function):
         return (
             torch.from_numpy(multiplied(array(grad), array(weight.T))) if for_x else None,
             torch.from_numpy(multiplied(array(x).T, array(grad))),
-            grad.sum(0) if for_bias else None,
+            grad.sum_to_size(ctx.bias) if for_bias else None,
         )
 
 
@@ -62,7 +62,7 @@ def multiplied(a: Array, b: Array, start: Array | None = None) -> Array:
 
 @kernel
 def _multiplied(a: Array, b: Array, start: Array) -> Array:
-    out, first = empty(len(a), b.shape[1]), start.reshape(1, -1)
+    out, first = empty(len(a), b.shape[1]), start.reshape(-1, b.shape[1])
     for low in range(0, len(b), DEPTH):
         high, before = min(low + DEPTH, len(b)), out if low else first
         for row in range(0, len(a), HEIGHT):

@@ -138,15 +138,12 @@ def dot(_: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
     return types.float32(a, i, b, j), emit
 
 
-@intrinsic
-def add_gathered(
-    _: Any, out: Any, i: Any, values: Any, source: Any, weight: Any, start: Any, stop: Any
-) -> Any:
-    """out[i] += weight[start:stop] @ values[source[start:stop]], summed in registers."""
+def _along_edges(gathers: bool) -> Any:
+    """An intrinsic for a loop over edges that holds row i of `own` in registers."""
 
     def emit(context: Any, build: Any, signature: Any, arguments: Any) -> None:
         given = list(zip(signature.args, arguments, strict=True))
-        out, values, source, weight = (
+        own, others, source, weight = (
             context.make_array(kind)(context, build, value)
             for kind, value in given
             if isinstance(kind, types.Array)
@@ -156,25 +153,37 @@ def add_gathered(
             for kind, value in given
             if not isinstance(kind, types.Array)
         )
-        width = build.extract_value(values.shape, 1)
+        width = build.extract_value(others.shape, 1)
         number, done = width.type, width.type(0)
         for lanes in (2 * LANES, LANES, 1):
             kind, whole = ir.VectorType(_FLOAT, lanes), build.and_(width, number(-lanes))
             with cgutils.for_range_slice(build, done, whole, number(lanes)) as (column, _):
-                place = lanes_at(build, out.data, i, width, column, kind)
-                total = cgutils.alloca_once_value(build, build.load(place, align=4))
+                place = lanes_at(build, own.data, i, width, column, kind)
+                held = cgutils.alloca_once_value(build, build.load(place, align=4))
                 with cgutils.for_range_slice(build, start, stop, number(1)) as (edge, _):
                     row = build.zext(build.load(build.gep(source.data, [edge])), number)
                     scale = spread(build, build.load(build.gep(weight.data, [edge])), lanes)
-                    found = lanes_at(build, values.data, row, width, column, kind)
-                    term = build.fmul(scale, build.load(found, align=4), flags=LOOSE)
-                    build.store(build.fadd(build.load(total), term, flags=LOOSE), total)
-                build.store(build.load(total), place, align=4)
+                    other = lanes_at(build, others.data, row, width, column, kind)
+                    to, of = (held, other) if gathers else (other, held)
+                    term = build.fmul(scale, build.load(of, align=4), flags=LOOSE)
+                    build.store(build.fadd(build.load(to, align=4), term, flags=LOOSE), to, align=4)
+                if gathers:
+                    build.store(build.load(held), place, align=4)
             done = whole
 
-    for matrix in (out, values):
-        _check_matrix(matrix)
-    return types.void(out, i, values, source, weight, start, stop), emit
+    def typed(
+        _: Any, own: Any, i: Any, others: Any, source: Any, weight: Any, start: Any, stop: Any
+    ) -> Any:
+        for matrix in (own, others):
+            _check_matrix(matrix)
+        return types.void(own, i, others, source, weight, start, stop), emit
+
+    return intrinsic(typed)
+
+
+# With e = start:stop, own[i] += weight[e] @ others[source[e]], and the reverse of that:
+# others[source[e]] += weight[e, None] * own[i].
+add_gathered, add_scattered = _along_edges(gathers=True), _along_edges(gathers=False)
 
 
 @intrinsic

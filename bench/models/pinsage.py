@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from bench.graph import Graph, Query
 from bench.kernels.edges import Edges
 from bench.kernels.fields import Field
-from bench.kernels.messages import pick, weighted_sum
+from bench.kernels.messages import pair_products, weighted_sum
 from bench.kernels.products import product
 from bench.models.attention import attention_table, require_one_pair
 from bench.models.encoders import EncoderModel, FieldInput, Pairs
@@ -39,27 +39,34 @@ class Network(nn.Module):
     def forward(self, pairs: Pairs) -> Tensor:
         """Encodes each node once, however many pairs it is in."""
         field = pairs.sampler.around(pairs.ends, len(self.layers))
-        h = self.layers[-1](*self.last_input(pairs.sampler.graph, field))
+        h = self.encode(pairs.sampler.graph, field)
         h = F.layer_norm(h, h.shape[1:])  # [distinct ends, width]
         as_end = self.ends(h).view(-1, h.shape[1])  # one row for each node, or two
         blocks = chunks(field.rows.reshape(-1, 2), DECODED_AT_ONCE)
         return torch.cat([self.decode(h, as_end, rows) for rows in blocks])
 
-    def last_input(self, graph: Graph, field: Field) -> tuple[Edges, Tensor]:
-        """The last layer's edges and projected values."""
-        edges = field.layers() if self.attends else field.convolutions()
-        values = self.input(graph, field)
+    def encode(self, graph: Graph, field: Field) -> Tensor:
+        if self.attends:
+            return self.layers[-1](*self.last_attended(graph, field))
+        first, *later = field.convolutions()
+        h = self.layers[0](first, self.input(graph, field))
+        for hop, (edges, projection) in enumerate(zip(later, self.projections, strict=True), 1):
+            # A convolution is linear, so it can project its targets, which are the fewer.
+            h = product(weighted_sum(edges, h.relu_()), projection, self.layers[hop].bias)
+        return h
+
+    def last_attended(self, graph: Graph, field: Field) -> tuple[Edges, Tensor]:
+        """The last attention layer's edges and projected values."""
+        edges, values = field.layers(), self.input(graph, field)
         for hop, projection in enumerate(self.projections):
-            h = self.layers[hop](edges[hop], values)  # which attention's gradient reads
-            values = product(F.relu(h, inplace=not self.attends), projection)
+            values = product(self.layers[hop](edges[hop], values).relu(), projection)
         return edges[-1], values
 
     def decode(self, h: Tensor, as_end: Tensor, rows: np.ndarray) -> Tensor:
         """An MLP on [u * v, u, v]."""
         places = rows if len(as_end) == len(h) else 2 * rows + np.arange(2, dtype=rows.dtype)
-        x = weighted_sum(Edges.of(np.arange(0, rows.size + 1, 2), places.ravel()), as_end)
-        x += self.product(pick(h, rows[:, 0]) * pick(h, rows[:, 1]))
-        return self.out(x.relu_())
+        ends = weighted_sum(Edges.of(np.arange(0, rows.size + 1, 2), places.ravel()), as_end)
+        return self.out(product(pair_products(h, rows), self.product.weight.T, ends).relu_())
 
 
 class PinSageGCN(EncoderModel):
@@ -85,6 +92,6 @@ class PinSageGAT(PinSageGCN):
         require_one_pair(query)
         network, pairs = cast(Network, self.network.eval()), self.prepare(query)
         field = pairs.sampler.around(pairs.ends, self.hops)
-        edges, values = network.last_input(query.graph, field)
+        edges, values = network.last_attended(query.graph, field)
         shares = cast(Attention, network.layers[-1]).shares(edges, values)
         return attention_table(field.nodes, edges, shares)

@@ -36,6 +36,22 @@ def test_sums_and_attention(name, width):
     assert_same(name, [random_edges(np.random.default_rng(width))], tensors)
 
 
+@pytest.mark.parametrize("width", [1, 16, 37])
+def test_look_ups_equal_indexing(width):
+    torch.manual_seed(width)
+    values, probe = torch.randn(SOURCES, width, requires_grad=True), torch.randn(50, width)
+    pairs = np.random.default_rng(0).integers(SOURCES, size=(50, 2))
+    u, v = values[pairs[:, 0]], values[pairs[:, 1]]
+    for ways in [
+        (messages.pick(values, pairs[:, 0]), u),
+        (messages.pair_products(values, pairs), u * v),
+    ]:
+        results = [
+            (out, torch.autograd.grad(out, values, probe, retain_graph=True)) for out in ways
+        ]
+        torch.testing.assert_close(*results)
+
+
 def test_the_edges_of_some_targets_give_those_rows():
     edges, values = random_edges(np.random.default_rng(0)), torch.randn(SOURCES, 3)
     targets = np.array([7, 0, 7, 11])

@@ -18,14 +18,12 @@ def test_any_shape_and_layout_equals_numpys_product(rows, depth, width, transpos
     np.testing.assert_allclose(ours, a.astype(float) @ b + start, atol=1e-4)
 
 
-@pytest.mark.parametrize("with_bias", [False, True])
-def test_gradients_equal_torchs(with_bias, monkeypatch):
+@pytest.mark.parametrize("bias_shapes", [[], [21], [(403, 21)]])
+def test_gradients_equal_torchs(bias_shapes, monkeypatch):
     monkeypatch.setattr(products, "_WIDE_REGISTERS", True)
     monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
     torch.manual_seed(0)
-    leaves = [
-        torch.randn(n, requires_grad=True) for n in [(403, 37), (21, 37), 21][: 2 + with_bias]
-    ]
+    leaves = [torch.randn(n, requires_grad=True) for n in [(403, 37), (21, 37), *bias_shapes]]
     x, weight, *bias = leaves
     ours, probe = products.product(x, weight.T, *bias), torch.randn(403, 21)
     assert "Product" in ours.grad_fn.name()

@@ -62,7 +62,7 @@ def test_a_sampled_score_depends_on_neither_the_batch_nor_its_blocks(kind, monke
 def test_scoring_encodes_each_node_once(kind):
     graph = sample_graph()
     model, encoded = random_model(kind, graph), []
-    model.network.layers[-1].register_forward_hook(lambda *call: encoded.append(len(call[-1])))
+    model.network.ends.register_forward_hook(lambda *call: encoded.append(len(call[-1])))
     assert len(scores(model, graph, sample_pairs(graph, 20_000))) == 20_000
     assert encoded == [graph.num_nodes]
 

@@ -52,7 +52,8 @@ class Network(nn.Module):
         h = self.layers[0](first, self.input(graph, field))
         for hop, (edges, projection) in enumerate(zip(later, self.projections, strict=True), 1):
             # A convolution is linear, so it can project its targets, which are the fewer.
-            h = product(weighted_sum(edges, h.relu_()), projection, self.layers[hop].bias)
+            bias = cast(Convolution, self.layers[hop]).bias
+            h = product(weighted_sum(edges, h.relu_()), projection, bias)
         return h
 
     def last_attended(self, graph: Graph, field: Field) -> tuple[Edges, Tensor]:

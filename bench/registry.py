@@ -9,11 +9,14 @@ from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from pkgutil import resolve_name
+from types import ModuleType
 from typing import Any, TypeVar
 
 from bench.errors import UserError, unknown
 
 T = TypeVar("T")
+
+_GROUP = "bench.plugins"  # of installed plug-ins' entry points
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,6 @@ class Registry:
         _load_entry_points()
         return {name: entry.summary for name, entry in self._entries.items()}
 
-    @property
-    def is_extended(self) -> bool:
-        return self._entries.keys() != self._built_in
-
     def __contains__(self, name: str) -> bool:
         return name.lower() in self.summaries()
 
@@ -76,9 +75,21 @@ def load_plugins(files: Iterable[str | Path]) -> None:
             raise UserError(f"The plug-in {file} failed to load: {error!r}") from error
 
 
+def loaded_plugins() -> list[ModuleType]:
+    """The modules that `--plugin` made."""
+    return [
+        module for name, module in list(sys.modules.items()) if name.startswith("bench_plugin_")
+    ]
+
+
+def has_plugins() -> bool:
+    """Whether any code but ours and the libraries' may have run."""
+    return bool(loaded_plugins() or entry_points(group=_GROUP))
+
+
 @cache
 def _load_entry_points() -> None:
-    for point in entry_points(group="bench.plugins"):
+    for point in entry_points(group=_GROUP):
         point.load()
 
 

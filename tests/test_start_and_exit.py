@@ -6,15 +6,10 @@ import sys
 import pytest
 
 PLUGIN = """
-import bench
+class Notes:
+    file = open("notes.log", "w")
 
-@bench.model("logging")
-class Logging(bench.Model):
-    log = open("notes.log", "w")
-
-    def predict(self, inputs):
-        self.log.write("scored")
-        return inputs.pairs[:, 0]
+Notes.file.write("loaded")
 """
 
 
@@ -32,5 +27,5 @@ def test_only_a_network_imports_torch(tmp_path, model, imports_torch):
 
 def test_a_plug_in_s_open_file_is_flushed(tmp_path):
     (tmp_path / "mine.py").write_text(PLUGIN)
-    run(tmp_path, "-m", "logging", "--plugin", "mine.py")
-    assert (tmp_path / "notes.log").read_text() == "scored" * 2
+    run(tmp_path, "-m", "cn", "--plugin", "mine.py")
+    assert (tmp_path / "notes.log").read_text() == "loaded"

@@ -9,7 +9,7 @@ import typer
 
 from bench.cli.output import show_notices
 from bench.errors import UserError, is_out_of_memory
-from bench.registry import DATASETS, MODELS
+from bench.registry import has_plugins
 
 COMMANDS = ("list", "info", "run", "search", "compare", "predict", "reproduce", "report")
 
@@ -42,5 +42,5 @@ def main() -> None:
 
 def _skip_last_collection() -> None:
     """It takes a quarter of a short command. Only a plug-in could have a file left to flush."""
-    if not (MODELS.is_extended or DATASETS.is_extended):
+    if not has_plugins():
         gc.freeze()

@@ -1,6 +1,7 @@
 """Scattered rows of a feature table, at a cost that does not grow with the table."""
 
 import mmap
+from typing import cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,7 +13,6 @@ from bench.storage import huge_map
 
 AHEAD = 8  # rows that are on their way from memory
 
-_TAKES_ADVICE = hasattr(mmap, "MADV_WILLNEED")  # not on Windows
 _requested: WeakKeyDictionary[Graph, np.ndarray] = WeakKeyDictionary()
 
 
@@ -20,12 +20,18 @@ def feature_rows(graph: Graph, nodes: np.ndarray) -> np.ndarray:
     """graph.features[nodes]"""
     assert graph.features is not None
     mapped = huge_map(graph.features)
-    if mapped is not None and mapped.flags.c_contiguous and _TAKES_ADVICE:
+    if mapped is not None and _takes_advice(mapped):
         if graph not in _requested:
             _requested[graph] = np.zeros(graph.num_nodes, bool)
         _request(mapped, nodes[~_requested[graph][nodes]])
         _requested[graph][nodes] = True
     return _gather(np.uint32(nodes), graph.features)
+
+
+def _takes_advice(table: np.memmap) -> bool:
+    """Windows takes none, and a copy of a map has no file behind it."""
+    on_disk = isinstance(table.base, mmap.mmap)
+    return on_disk and table.flags.c_contiguous and hasattr(mmap, "MADV_WILLNEED")
 
 
 def _request(table: np.memmap, rows: np.ndarray) -> None:
@@ -34,8 +40,7 @@ def _request(table: np.memmap, rows: np.ndarray) -> None:
     Left to itself, the system waits for each row in turn and reads far around it, so that a few
     thousand links cost as much as the whole file.
     """
-    pages, size = table.base, table.strides[0]
-    assert isinstance(pages, mmap.mmap)
+    pages, size = cast(mmap.mmap, table.base), table.strides[0]
     first = len(pages) - table.nbytes  # a map starts before its array, and ends with it
     for start in (first + size * np.unique(rows).astype(np.int64)).tolist():
         within = start % mmap.PAGESIZE

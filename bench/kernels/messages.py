@@ -73,7 +73,7 @@ def is_compiled(tensor: Tensor) -> bool:
 
 
 def array(tensor: Tensor) -> np.ndarray:
-    """A view for kernels, where gradients are off, as they are inside a `Function`."""
+    """A view for kernels. Outside a `Function`, a tensor that has a gradient must be detached."""
     return tensor.contiguous().numpy()
 
 

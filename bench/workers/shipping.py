@@ -15,7 +15,7 @@ import cloudpickle
 
 from bench.errors import UserError
 from bench.provenance import code_fingerprint
-from bench.registry import MODELS
+from bench.registry import MODELS, loaded_plugins
 from bench.tasks.task import Task
 from bench.workers.outcome import Order, Outcome
 
@@ -45,13 +45,6 @@ class Parcel:
         kind = _load(self)
         if self.name not in MODELS or MODELS[self.name] is not kind:
             MODELS.register(self.name)(kind)
-
-
-def loaded_plugins() -> list[ModuleType]:
-    """The modules that `--plugin` made."""
-    return [
-        module for name, module in list(sys.modules.items()) if name.startswith("bench_plugin_")
-    ]
 
 
 @cache

@@ -1,6 +1,7 @@
 """`bench.load`: a saved model, ready to score pairs and to list missing links."""
 
 import logging
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,7 +68,7 @@ def load(
     elif chosen.reading.nodes is not None:
         raise UserError("--nodes describes a newer graph, so it needs --graph.")
 
-    asked = chosen.compute.device or (None if kind.uses_gpu else "cpu")
+    asked = chosen.compute.device or (None if "torch" in sys.modules else "cpu")
     threads = chosen.compute.threads or cores()
     context = Context(saved.schema, saved.seed, devices(asked)[0], threads)
     try:

@@ -13,6 +13,7 @@ from bench.datasets import load_dataset
 from bench.options import Options
 from bench.provenance import with_fresh_fingerprints
 from bench.records import Records, Run, Scores
+from bench.registry import loaded_plugins
 from bench.tasks.building import build_task
 from bench.tasks.wording import plain_name
 from bench.tuning.loop import Tuned, tune
@@ -20,7 +21,7 @@ from bench.tuning.plan import Plan
 from bench.tuning.space import Source, Space
 from bench.tuning.store import has_searched
 from bench.workers.pool import Pool
-from bench.workers.shipping import Parcel, loaded_plugins
+from bench.workers.shipping import Parcel
 from bench.workflows.destinations import check_file, check_folder
 from bench.workflows.long_jobs import announce_if_long
 from bench.workflows.running import RunResult, check_metric, save_trained, settings_text

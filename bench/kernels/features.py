@@ -5,6 +5,7 @@ from typing import cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import psutil
 
 from bench.graph import Graph
 from bench.kernels.compiling import kernel
@@ -13,32 +14,32 @@ from bench.storage import huge_map
 
 AHEAD = 8  # rows that are on their way from memory
 
-_requested: WeakKeyDictionary[Graph, np.ndarray] = WeakKeyDictionary()
+_requested: WeakKeyDictionary[Graph, np.ndarray | None] = WeakKeyDictionary()
 
 
 def feature_rows(graph: Graph, nodes: np.ndarray) -> np.ndarray:
     """graph.features[nodes]"""
     assert graph.features is not None
-    mapped = huge_map(graph.features)
-    if mapped is not None and _takes_advice(mapped):
+    if (mapped := huge_map(graph.features)) is not None:
         if graph not in _requested:
-            _requested[graph] = np.zeros(graph.num_nodes, bool)
-        _request(mapped, nodes[~_requested[graph][nodes]])
-        _requested[graph][nodes] = True
+            _requested[graph] = np.zeros(len(mapped), bool) if _needs_advice(mapped) else None
+        if (requested := _requested[graph]) is not None:
+            _request(mapped, nodes[~requested[nodes]])
+            requested[nodes] = True
     return _gather(np.uint32(nodes), graph.features)
 
 
-def _takes_advice(table: np.memmap) -> bool:
-    """Windows takes none, and a copy of a map has no file behind it."""
-    on_disk = isinstance(table.base, mmap.mmap)
-    return on_disk and table.flags.c_contiguous and hasattr(mmap, "MADV_WILLNEED")
+def _needs_advice(table: np.memmap) -> bool:
+    """A file that fits in memory is read as quickly whole. Windows takes no advice."""
+    on_disk = isinstance(table.base, mmap.mmap) and table.flags.c_contiguous
+    fits = 2 * table.nbytes < psutil.virtual_memory().available
+    return on_disk and not fits and hasattr(mmap, "MADV_WILLNEED")
 
 
 def _request(table: np.memmap, rows: np.ndarray) -> None:
     """Has the disk read these rows' pages, all at once.
 
-    Left to itself, the system waits for each row in turn and reads far around it, so that a few
-    thousand links cost as much as the whole file.
+    Left to itself, the system reads far around each row, which pushes the others out of memory.
     """
     pages, size = cast(mmap.mmap, table.base), table.strides[0]
     first = len(pages) - table.nbytes  # a map starts before its array, and ends with it

@@ -1,6 +1,8 @@
 import mmap
+from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 
 from bench import storage
@@ -22,8 +24,8 @@ def test_gives_the_rows_in_any_layout(table, nodes):
 
 
 @pytest.mark.skipif(not hasattr(mmap, "MADV_WILLNEED"), reason="the system takes no advice")
-@pytest.mark.parametrize("layout", "CF")
-def test_a_huge_file_is_asked_once_for_each_row_s_own_bytes(tmp_path, monkeypatch, layout):
+@pytest.mark.parametrize(("layout", "memory"), [("C", 1e5), ("F", 1e5), ("C", 1e9)])
+def test_a_file_beyond_memory_is_asked_once_for_each_row(tmp_path, monkeypatch, layout, memory):
     asked = []
 
     class Listening(mmap.mmap):
@@ -33,9 +35,10 @@ def test_a_huge_file_is_asked_once_for_each_row_s_own_bytes(tmp_path, monkeypatc
 
     monkeypatch.setattr(mmap, "mmap", Listening)
     monkeypatch.setattr(storage, "HUGE", 1000)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=memory))
     np.save(tmp_path / "features.npy", np.asarray(TABLE, order=layout))
     graph = holding(np.asarray(np.load(tmp_path / "features.npy", mmap_mode="c")))
     for nodes in (NODES[:4], NODES):
         assert np.array_equal(feature_rows(graph, nodes), TABLE[nodes])
-    rows = [TABLE[node].tobytes() for node in set(NODES) if layout == "C"]
+    rows = [TABLE[node].tobytes() for node in set(NODES) if (layout, memory) == ("C", 1e5)]
     assert sorted(pages[-len(TABLE[0].tobytes()) :] for pages in asked) == sorted(rows)

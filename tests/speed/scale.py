@@ -69,7 +69,8 @@ def with_the_graph(nodes):
 
 
 def measure():
-    return [with_threads(), with_links(), *with_the_graph(2_340_000)]
+    # Apart, since a child process inherits its parent's peak memory.
+    return [apart(with_threads), with_links(), *with_the_graph(2_340_000)]
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bench.kernels.compiling import kernel, mix
-from bench.kernels.merging import distinct
+from bench.kernels.merging import factorize
 
 Array = np.ndarray
 
@@ -77,7 +77,7 @@ def step(
         keys[i] = mix(mix(inputs[row]) + np.uint64(state[row]))
         for edge in range(heard_ptr[i], heard_ptr[i + 1]):
             keys[i] += mix(heard[edge])
-    group, first = distinct(keys)
+    group, first = factorize(keys)
 
     to_ptr, to_source = np.zeros(len(first) + 1, np.uint32), np.empty_like(heard)
     own, before, at = np.empty_like(first), np.empty_like(first), 0

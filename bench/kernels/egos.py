@@ -9,7 +9,7 @@ import numpy as np
 from bench.graph import Graph, Query
 from bench.kernels import ego_cutting, ego_routing
 from bench.kernels.edges import Edges
-from bench.kernels.merging import distinct
+from bench.kernels.merging import factorize
 from bench.kernels.subgraphs import scratch_for
 
 Array = np.ndarray
@@ -118,7 +118,7 @@ class Egos:
             steps.append(Step(Edges.of(ptr, heard), *own))
             last = last[1], last[1] + len(ptr) - 1
         final = state[wanted]
-        ending, first = distinct(final)
+        ending, first = factorize(final)
         return Broadcast(steps, final[first], ending)
 
     def aggregation(self, routes: Array, own: Array, sent: Array) -> Aggregation:

@@ -78,7 +78,7 @@ def number_alike(colour: Array, group: Array, holder: Array) -> int:
 
 
 @kernel
-def distinct(keys: Array) -> tuple[Array, Array]:
+def factorize(keys: Array) -> tuple[Array, Array]:
     """Each key's number among the distinct ones, and where each of those first stands."""
     colour, group = np.empty(len(keys), np.uint64), np.empty(len(keys), np.uint32)
     for i in range(len(keys)):

@@ -40,7 +40,7 @@ def _slot(table: Array, bits: np.uint64) -> np.uint32:
 
 
 @numba.njit(inline="always")
-def draw(table: Array, bits: np.uint64) -> np.uint32:
+def _draw(table: Array, bits: np.uint64) -> np.uint32:
     slot = _slot(table, bits)
     return table[slot, 1 + np.uint32(np.uint32(bits) >= table[slot, 0])]  # with no branch
 
@@ -57,7 +57,7 @@ def learn(
     inputs, outputs, width, length = layers[0], layers[1], layers.shape[2], walks.shape[1]
     queue, state = np.empty((AHEAD, 1 + negative), np.uint32), mix(seed)  # the centre, and noise
     for entry in np.ndindex(queue.shape):
-        queue[entry], state = draw(noise, mix(state)), state + ONE
+        queue[entry], state = _draw(noise, mix(state)), state + ONE
     # sigmoid(x) is (1 + tanh(x / 2)) / 2, which is taken of all a pair's logits at once.
     lanes = (negative // LANES + 1) * LANES
     halves, tanhs, before, turn = zeros(2, lanes), zeros(1, lanes), zeros(1, width), ONE
@@ -82,6 +82,6 @@ def learn(
                         add_scaled(outputs, other, step, before, 0)
                 for k in range(1, 1 + negative):
                     prefetch(noise, (_slot(noise, mix(state + np.uint64(AHEAD * negative))), 0))
-                    queue[turn, k], state = draw(noise, mix(state)), state + ONE
+                    queue[turn, k], state = _draw(noise, mix(state)), state + ONE
                     for column in range(0, width, LANES):
                         prefetch(outputs, (queue[turn, k], column))

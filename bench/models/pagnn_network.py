@@ -11,7 +11,7 @@ from bench.kernels.edge_networks import additive_attention
 from bench.kernels.edges import Edges
 from bench.kernels.egos import Aggregation, Broadcast, Egos
 from bench.kernels.lstm import lstm_cell
-from bench.kernels.merging import distinct
+from bench.kernels.merging import factorize
 from bench.kernels.messages import pick, tanh, weighted_sum
 from bench.kernels.products import product
 from bench.models.inputs import DEGREE_BINS, NodeInput, degree_bins
@@ -148,7 +148,7 @@ class Network(nn.Module):
             keys = bins = degree_bins(egos.degree)
             if graph.node_type is not None:
                 keys = bins + DEGREE_BINS * graph.node_type[egos.nodes].astype(np.int32)
-        numbers, rows = distinct(keys)
+        numbers, rows = factorize(keys)
         x = self.input(graph, egos.nodes[rows], None if bins is None else bins[rows])
         return x + self.input_bias, numbers
 

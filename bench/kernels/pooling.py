@@ -47,14 +47,14 @@ def windows(rows: Tensor, size: int) -> Tensor:
     links, length, width = rows.shape
     if not messages.is_compiled(rows):
         return rows.flatten(1).unfold(1, size * width, width).flatten(0, 1)
-    runs = messages.weighted_sum(_runs(links, length, size), rows.flatten(0, 1))
+    runs = messages.pick(rows.flatten(0, 1), _runs(links, length, size))
     return runs.view(-1, size * width)
 
 
 @lru_cache(8)
-def _runs(links: int, length: int, size: int) -> Edges:
-    rows = np.arange(links * length).reshape(links, length)
-    return Edges.picking(sliding_window_view(rows, size, axis=1).ravel())
+def _runs(links: int, length: int, size: int) -> Array:
+    rows = np.arange(links * length, dtype=np.uint32).reshape(links, length)
+    return sliding_window_view(rows, size, axis=1).flatten()
 
 
 def _moved(counts: Indices, device: torch.device) -> Tensor:

@@ -176,6 +176,6 @@ def test_bad_scores_are_refused(network, private_registry, answer, error):
 def test_the_baselines_import_no_torch():
     code = (
         "import sys, bench.models.heuristics, bench.models.floors, bench.models.embeddings;"
-        "sys.exit('torch' in sys.modules)"
+        "sys.exit(bool({'torch', 'gensim'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
